@@ -65,7 +65,7 @@ def imported(node, inside=""):
 
 
 # A result's method may load what it hands the result to, when it is called.
-ON_CALL = {("plot", "apc.plot"), ("forecast", "apc.applied.forecasting.from_walks")}
+ON_CALL = {("plot", "apc.plot"), ("forecast", "apc.applied.forecasting.forecast.from_walks")}
 
 
 def upward_imports(place, source):

@@ -70,9 +70,9 @@ class WalkPosterior(Posterior):
         -------
         Forecast
         """
-        from apc.applied.forecasting import from_walks
+        from apc.applied.forecasting.forecast import from_walks
 
-        return from_walks.forecast(self, horizon, exposure, damping, noise, seed)
+        return from_walks(self, horizon, exposure, damping, noise, seed)
 
 
 def rw2(

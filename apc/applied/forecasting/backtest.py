@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from apc.applied.forecasting.forecast import forecast
-from apc.applied.forecasting.projection import ENDS, Forecast, period_runs
+from apc.applied.forecasting.future import coming_periods
+from apc.applied.forecasting.projection import ENDS, Forecast, periods_in_run
 from apc.core.fit import Fit, as_table
 from apc.errors import DataError
 from apc.tables.display import Display, Displayed
@@ -106,25 +107,23 @@ def backtest(
     True
     """
     table = as_table(table)
-    table.require_grid("A forecast")
     if not isinstance(methods, Mapping):
         methods = {str(rule): partial(forecast, rule=str(rule)) for rule in np.atleast_1d(methods)}
     if not methods or "no change" in methods:
         raise ValueError('methods needs at least one entry, and "no change" is always included.')
-    if not isinstance(horizon, int | np.integer) or horizon < 1:
-        raise ValueError(f"horizon counts periods, from 1 up; it cannot be {horizon!r}.")
-    reach = table.periods + horizon * table.step("period")
+    reach = table.periods + (coming_periods(table, horizon)[-1] - table.periods[-1])
     # Where whole periods are missing, the horizon may hold nothing to score.
     scored = np.append(table.periods[1:], np.inf) <= reach
     possible = table.periods[scored & (reach <= table.periods[-1]) & (np.arange(len(reach)) >= 2)]
     chosen = possible[-1:] if origins is None else np.atleast_1d(origins)
     if not (chosen.size and np.isin(chosen, possible).all()):
         span = f"{possible[0]:g} to {possible[-1]:g}" if possible.size else "none"
-        span += ", except just before a gap" * bool(possible.size and not scored[:-1].all())
+        span += ", except just before a gap" if possible.size and not scored[:-1].all() else ""
         raise DataError(
             f"An origin is the first year of a period with two more before it and {horizon} after "
             f"it. The table's origins are {span}."
         )
+
     frames = [frame for x in chosen for frame in _from_origin(table, x, horizon, methods, width)]
     notes = ("Suppressed counts are not scored.",) if table.observed.isna().any() else ()
     return Backtest(table, pd.concat(frames, ignore_index=True), notes)
@@ -137,36 +136,32 @@ def _from_origin(
     methods: Mapping[str, Method],
     width: float | None,
 ) -> Iterator[pd.DataFrame]:
-    past, step = table.select(periods=(table.periods[0], origin)), table.step("period")
-    periods = origin + step * np.arange(1, horizon + 1)
-    starts, runs = period_runs(periods, step, width)
-    weight = pd.Series(table.cells.weight, table.index).unstack().loc[past.ages]
-    came = table.wide().reindex(index=past.ages, columns=periods)
-    known = weight.reindex(columns=periods).where(came.notna(), 0).to_numpy()
-    exposure = None
-    later = weight.reindex(columns=periods)
-    if table.kind == "counts" and table.outcome.has_population and later.notna().all(axis=None):
-        exposure = later.stack().rename("exposure").reset_index()
+    past = table.select(periods=(table.periods[0], origin))
+    periods = coming_periods(past, horizon)
+    cells = pd.DataFrame({"exposure": table.cells.weight, "observed": table.observed})
+    coming = pd.MultiIndex.from_product([past.ages, periods], names=["age", "period"])
+    hidden, exposure = cells.reindex(coming).reset_index(), None
+    if table.kind == "counts" and table.outcome.has_population and coming.isin(cells.index).all():
+        exposure = hidden.drop(columns="observed")
 
-    def sums(values: Any) -> np.ndarray:
-        """Weighted sums for all ages and then for each, by run of periods."""
-        by_age = np.where(known > 0, values * known, 0) @ runs
-        every = np.concatenate([by_age.sum(axis=-2, keepdims=True), by_age], axis=-2)
-        return every.reshape(*every.shape[:-2], -1)
+    run = periods_in_run(horizon, table.step("period"), width)
+    seen = hidden.assign(period=hidden["period"][::run].to_numpy().repeat(run)).dropna()
+    parts = pd.concat([seen.assign(target="all ages", age=np.nan), seen.assign(target="by age")])
+    groups = parts.assign(origin=origin).groupby(
+        ["target", "age", "period", "origin"], dropna=False
+    )
+    # Each target is a weighted mean of the coming cells, and this matrix has a row for it.
+    shares = parts["exposure"] / groups["exposure"].transform("sum")
+    means = sparse.csr_array((shares, (groups.ngroup(), parts.index)), (len(groups), len(coming)))
+    targets = groups["exposure"].sum().reset_index().assign(observed=means @ hidden["observed"])
 
-    size = sums(1)
-    rows = pd.MultiIndex.from_product([[np.nan, *past.ages], starts], names=["age", "period"])
-    cells = rows.to_frame(index=False).assign(origin=origin, exposure=size)[size > 0]
-    cells.insert(0, "target", np.where(cells["age"].isna(), "all ages", "by age"))
-
-    def means(values: Any) -> np.ndarray:
-        return sums(values)[..., size > 0] / size[size > 0]
-
-    cells["observed"] = means(came.to_numpy())
     for name, method in methods.items():
         future = method(past, horizon, exposure=exposure)
-        yield _scored(table, cells, name, means(future.estimate), means(future.draws))
-    yield _scored(table, cells, "no change", means(_latest(past)[:, None]), None)
+        draws = future.draws.reshape(-1, len(coming)) @ means.T
+        yield _scored(table, targets.assign(method=name), means @ future.estimate.ravel(), draws)
+    flat = means @ _latest(past).repeat(horizon)
+    rival = _scored(table, targets.assign(method="no change"), flat, flat[None])
+    yield rival.drop(columns=["lower", "upper", "coverage", "width"])
 
 
 def _latest(past: LexisTable) -> np.ndarray:
@@ -180,34 +175,23 @@ def _latest(past: LexisTable) -> np.ndarray:
 
 
 def _scored(
-    table: LexisTable,
-    cells: pd.DataFrame,
-    method: str,
-    estimate: np.ndarray,
-    draws: np.ndarray | None,
+    table: LexisTable, targets: pd.DataFrame, estimate: np.ndarray, draws: np.ndarray
 ) -> pd.DataFrame:
     def scaled(values: np.ndarray) -> np.ndarray:
         if table.kind == "rates":
             return np.log(values)
         # No events count as half of one, to keep the logarithm finite.
-        half, (low, high) = 0.5 / cells["exposure"].to_numpy(), table.outcome.limits
+        half, (low, high) = 0.5 / targets["exposure"].to_numpy(), table.outcome.limits
         return table.outcome.link(np.clip(values / table.per, low + half, high - half))
 
-    observed = cells["observed"].to_numpy()
-    error = np.abs(scaled(estimate) - scaled(observed))
-    scores = dict.fromkeys(["lower", "upper"], np.nan) | {"error": error, "crps": error}
-    scores |= dict.fromkeys(["coverage", "width"], np.nan)
-    if draws is not None:
-        lower, upper = np.quantile(draws, ENDS, 0)
-        slack = ROUNDING * np.abs(observed)
-        scores |= {
-            "lower": lower,
-            "upper": upper,
-            "coverage": 1.0 * ((lower - slack <= observed) & (observed <= upper + slack)),
-            "width": scaled(upper) - scaled(lower),
-            "crps": crps(scaled(draws), scaled(observed)),
-        }
-    return cells.assign(method=method, estimate=estimate, **scores)
+    observed, (lower, upper) = targets["observed"].to_numpy(), np.quantile(draws, ENDS, 0)
+    slack = ROUNDING * np.abs(observed)
+    return targets.assign(estimate=estimate, lower=lower, upper=upper).assign(
+        error=np.abs(scaled(estimate) - scaled(observed)),
+        crps=crps(scaled(draws), scaled(observed)),
+        coverage=1.0 * ((lower - slack <= observed) & (observed <= upper + slack)),
+        width=scaled(upper) - scaled(lower),
+    )
 
 
 def crps(draws: np.ndarray, observed: np.ndarray) -> np.ndarray:

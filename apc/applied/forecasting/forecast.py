@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from apc.applied.forecasting.future import Damping, Future, Paths
+from apc.applied.forecasting.future import Damping, Paths, coming_periods, simulate
 from apc.applied.forecasting.projection import Forecast
-from apc.applied.forecasting.rules import RULES, rule_paths
+from apc.applied.forecasting.rules import RULES, continued, draw_effects
 from apc.applied.forecasting.walk import ForecastModel
 from apc.core.fit import Fit, as_table, fit
 from apc.core.noise import Noise
-from apc.core.outside import OutsideFit
 from apc.core.shocks import LEAST_PERIODS, without_shocks
 from apc.errors import DataError, choose
 from apc.tables.lexis import LexisTable
 from apc.tables.result import Advice
 from apc.threads import one_thread
+
+if TYPE_CHECKING:
+    from apc.bayes import WalkPosterior
 
 MOMENT = 0.01  # years: short enough to measure a slope over
 TOO_FAST = (
@@ -90,72 +93,89 @@ def forecast(
     >>> future["period"].unique().tolist(), len(future)
     ([2010], 13)
     """
-    if isinstance(data, OutsideFit):
-        raise DataError(
-            "A fit from apc.from_regression has no model for its cells, so it cannot be forecast. "
-            "Pass the table."
-        )
     if not isinstance(data, Fit | LexisTable):
-        raise TypeError("apc.forecast takes a table or a Fit. An RW2 posterior has .forecast().")
+        raise TypeError(
+            "apc.forecast needs a table, or its fit from apc.fit: another result has no model for "
+            "its cells. An RW2 posterior has .forecast()."
+        )
     table, rng = as_table(data), np.random.default_rng(seed)
-    table.require_grid("A forecast")
+    periods = coming_periods(table, horizon)
     if isinstance(data, Fit):
         data.require_unsmoothed("A forecast")
-    future = Future(table, horizon, exposure, 0 if damping is None else damping)
-    if choose(rule, ("walk", *RULES), "rule") == "walk":
-        model, notes = _model(data, since, shocks, damped=damping is not None)
-        if damping is None:
-            paths = Paths(model.paths(future.periods, rng))
-            trend = "trends change and fade" if model.trends else "no trend is continued"
-        else:
-            paths, trend = _straightened(model, future, rng), "the present drift continues"
-        assumption = f"Levels take random steps, and {trend}."
-        method, cell_noise = model.method, model.noise
+    if choose(rule, ("walk", *RULES), "rule") != "walk" and np.size(shocks):
+        raise ValueError(f'shocks= needs the default rule, "walk", not {rule!r}.')
+    ordinary = without_shocks(table, shocks)
+    if since is not None and (ordinary.periods >= since).sum() < LEAST_PERIODS:
+        raise DataError(f"A forecast needs three periods, and since={since} leaves fewer.")
+
+    if rule == "walk":
+        recent = ordinary if since is None else ordinary.take(ordinary.cells.period >= since)
+        notes = tuple(note for note in ordinary.remarks if note not in table.remarks)
+        paths = _walk(data, recent, periods, notes, damping is not None, rng)
     else:
-        if np.size(shocks):
-            raise ValueError(f'shocks= needs the default rule, "walk", not {rule!r}.')
         fitted = fit(data)
-        paths, cell_noise = rule_paths(fitted, future, rule, since, rng), _noise(fitted)
+        predictor, drift = continued(table, draw_effects(fitted, rng), periods, rule, rng, since)
         assumption = f"The period and cohort effects continue with {RULES[rule]}."
-        notes, method = fitted.notes, ""
-    if table.covariates:
-        assumption += " The covariates stay at their means in the sample."
-    return future.simulate(paths, cell_noise if noise else None, rng, assumption, notes, method)
+        paths = Paths(table, periods, predictor, drift, _noise(fitted), assumption, fitted.notes)
+    return simulate(paths, exposure, 0 if damping is None else damping, noise, rng)
 
 
-def _model(
-    data: LexisTable | Fit, since: float | None, shocks: float | Sequence[float], damped: bool
-) -> tuple[ForecastModel, tuple[str, ...]]:
-    """The default model, fitted to the periods that it may learn from, and its notes."""
-    whole = as_table(data)
-    table = without_shocks(whole, shocks)
-    notes = tuple(note for note in table.remarks if note not in whole.remarks)
-    if since is not None:
-        if (table.periods >= since).sum() < LEAST_PERIODS:
-            raise DataError(f"A forecast needs three periods, and since={since} leaves fewer.")
-        table = table.take(table.cells.period >= since)
-    if (lost := np.setdiff1d(whole.ages, table.ages)).size:
+def from_walks(
+    post: "WalkPosterior",
+    horizon: int,
+    exposure: pd.DataFrame | None,
+    damping: Damping,
+    noise: bool,
+    seed: int | None,
+) -> Forecast:
+    """See `WalkPosterior.forecast`. Its first path is the posterior mean, with no errors."""
+    rng, periods = np.random.default_rng(seed), coming_periods(post.table, horizon)
+    stacked, drawn = np.vstack([post.stacked.mean, post.stacked.draws]), post.idata["posterior"]
+    tau = {d: np.append(0, drawn[f"{d}_scale"]) for d in ("period", "cohort")}
+    predictor, drift = continued(post.table, stacked, periods, "last", rng, tau=tau)
+    assumption = "The period and cohort effects continue as second-order random walks."
+    paths = Paths(post.table, periods, predictor, drift, post.noise, assumption)
+    return simulate(paths, exposure, damping, noise, rng)
+
+
+def _walk(
+    data: LexisTable | Fit,
+    recent: LexisTable,
+    periods: np.ndarray,
+    notes: tuple[str, ...],
+    damped: bool,
+    rng: np.random.Generator,
+) -> Paths:
+    """The paths of the default model, which learns from the `recent` part of the data."""
+    table = as_table(data)
+    if (lost := np.setdiff1d(table.ages, recent.ages)).size:
         raise DataError(f"Age {lost[0]:g} has no data in the periods that are left to learn from.")
-
-    fitted = fit(data if table is whole else table)
-    classical = isinstance(data, Fit) and data.noise is None
-    noise = _noise(fit(data) if classical else fitted)
-    model = ForecastModel.of(fitted, noise)
+    fitted = fit(data if recent is table else recent)
+    noise = _noise(data if isinstance(data, Fit) and not data.noise else fitted)
+    model, trend = ForecastModel(fitted, noise), "trends change and fade"
     if model.trends_too_large:
         notes += TOO_FAST
-        model = model if damped else ForecastModel.of(fitted, noise, trends=False)
-    return model, notes + model.shock_notes
+        if not damped:
+            model, trend = ForecastModel(fitted, noise, trends=False), "no trend is continued"
+    if damped:
+        predictor, drift = _straightened(model, table.periods[-1], periods, rng)
+        trend = "the present drift continues"
+    else:
+        predictor, drift = model.paths(periods, rng), 0.0
+    assumption, notes = f"Levels take random steps, and {trend}.", notes + model.shock_notes
+    return Paths(table, periods, predictor, drift, model.noise, assumption, notes, model.method)
 
 
-def _straightened(model: ForecastModel, future: Future, rng: np.random.Generator) -> Paths:
-    """The model's paths, with their mean over the ages made to keep its present slope."""
-    now = future.table.periods[-1]
+def _straightened(
+    model: ForecastModel, now: float, periods: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """The model's paths, with their mean over the ages made to keep its present slope; and that."""
     # Just after the last period, so that its own blip is no part of the slope.
-    paths = model.paths(np.r_[now + MOMENT, now + 2 * MOMENT, future.periods], rng)
+    paths = model.paths(np.r_[now + MOMENT, now + 2 * MOMENT, periods], rng)
     start, next_moment, *later = paths[..., 0].mean(axis=0)
     drift = (next_moment - start) / MOMENT
-    straightening = start + drift * (future.periods - now) - later
-    return Paths(paths[:, 2:] + straightening[:, None], drift)
+    straightening = start + drift * (periods - now) - later
+    return paths[:, 2:] + straightening[:, None], drift
 
 
 def _noise(fitted: Fit) -> Noise:

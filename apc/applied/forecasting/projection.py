@@ -1,19 +1,18 @@
 """A forecast, and the totals and standardised rates that are read from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from apc.applied.trends.standardised import age_span, kept_ages, standard_weights, standardised
-from apc.applied.trends.standards import Weights
+from apc.applied.trends.standardised import Weights, kept_ages, standard_weights, standardised
 from apc.errors import DataError
 from apc.tables.axes import Window
 from apc.tables.display import Display, Displayed
 from apc.tables.lexis import LexisTable
 from apc.tables.margins import gamma_limits
-from apc.tables.result import Result, titled
+from apc.tables.result import About, Result, titled
 
 ENDS = np.array([0.025, 0.975])
 COLUMNS = ["estimate", "lower", "upper"]
@@ -54,11 +53,11 @@ class Forecast(Displayed):
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each future cell, with its forecast and 95% interval."""
-        age, period = np.meshgrid(self.table.ages, self.periods, indexing="ij")
-        lower, upper = np.stack([np.quantile(x, ENDS, 0) for x in self.draws.swapaxes(0, 1)], 1)
-        columns = {"age": age, "period": period, "cohort": period - age}
-        columns |= dict(zip(COLUMNS, (self.estimate, lower, upper), strict=True))
-        frame = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+        cells = pd.MultiIndex.from_product([self.table.ages, self.periods], names=["age", "period"])
+        frame = cells.to_frame(index=False).assign(cohort=lambda df: df["period"] - df["age"])
+        # One age at a time, since quantiles copy their draws.
+        ends = np.hstack([np.quantile(x, ENDS, 0) for x in self.draws.swapaxes(0, 1)])
+        frame[COLUMNS] = np.column_stack([self.estimate.ravel(), *ends])
         return titled(frame, "Forecasts by age and period", self)
 
     def totals(
@@ -98,11 +97,11 @@ class Forecast(Displayed):
             )
         if past and table.kind != "counts":
             raise DataError("Only a table of counts knows its past totals.")
-        kept = kept_ages(table, ages)
+        kept, span = kept_ages(table, ages)
         frame = self._sums(self.exposure * kept[:, None] / (per or table.per), width)
         if past:
             frame = pd.concat([self._past_totals(kept, width), frame])
-        return self._headed(frame, f"total, {age_span(table, kept)}")
+        return self._headed(frame, f"total, {span}")
 
     def standardised(
         self, standard: Weights = "who", *, ages: Window | None = None, past: bool = False
@@ -132,10 +131,12 @@ class Forecast(Displayed):
     def _sums(self, weights: np.ndarray, width: float | None = None) -> pd.DataFrame:
         """Weighted sums over the ages, of the estimates and within each simulated future."""
         weights = np.broadcast_to(weights, self.estimate.shape)
-        starts, runs = period_runs(self.periods, self.table.step("period"), width)
-        draws = np.einsum("dap,ap->dp", self.draws, weights) @ runs
-        values = [(self.estimate * weights).sum(axis=0) @ runs, *np.quantile(draws, ENDS, 0)]
-        return pd.DataFrame(np.transpose(values), pd.Index(starts, name="period"), COLUMNS)
+        run = periods_in_run(len(self.periods), self.table.step("period"), width)
+        draws = np.einsum("dap,ap->dp", self.draws, weights)
+        paths = np.vstack([(self.estimate * weights).sum(axis=0), draws])
+        sums = paths.reshape(len(paths), -1, run).sum(axis=2)
+        values = np.column_stack([sums[0], *np.quantile(sums[1:], ENDS, 0)])
+        return pd.DataFrame(values, pd.Index(self.periods[::run], name="period"), COLUMNS)
 
     def _past_totals(self, kept: np.ndarray, width: float | None) -> pd.DataFrame:
         """The recorded events at these ages, in runs of years that end where the future begins."""
@@ -151,16 +152,10 @@ class Forecast(Displayed):
 
     def _headed(self, frame: pd.DataFrame, heading: str) -> Result:
         """With what a report or a plot needs in order to tell the forecast from the record."""
-        return Result(frame.rename_axis(columns=heading)).described(
-            kind="forecast",
-            table=self.table,
-            assumption=self.assumption,
-            method=self.method,
-            notes=self.notes,
-            level=0.95,
-            outcome=self.table.label,
-            forecast_from=self.periods[0].item(),
-        )
+        result, table = Result(frame.rename_axis(columns=heading)), self.table
+        about = About("forecast", table, None, self.assumption, self.notes, method=self.method)
+        result.about = replace(about, outcome=table.label, forecast_from=self.periods[0].item())
+        return result
 
     def _display(self) -> Display:
         wide = pd.DataFrame(self.estimate, self.table.ages, self.periods)
@@ -168,15 +163,12 @@ class Forecast(Displayed):
         return lines, wide.rename_axis(index="age", columns="period"), self.table.notes + self.notes
 
 
-def period_runs(
-    periods: np.ndarray, step: float, width: float | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The first year of each run of periods, and the 0/1 matrix that adds periods into runs."""
+def periods_in_run(horizon: int, step: float, width: float | None) -> int:
+    """How many periods make a run of `width` years."""
     length = 1 if width is None else width / step
-    if not (length >= 1 and length % 1 == 0 and len(periods) % length == 0):
+    if not (length >= 1 and length % 1 == 0 and horizon % length == 0):
         raise DataError(
             f"width={width!r} must hold whole periods of {step:g} years, and divide the "
-            f"{step * len(periods):g} years of the forecast."
+            f"{step * horizon:g} years of the forecast."
         )
-    starts = periods[:: int(length)]
-    return starts, np.repeat(np.eye(len(starts)), int(length), axis=0)
+    return int(length)

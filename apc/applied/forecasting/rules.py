@@ -1,4 +1,4 @@
-"""Three rules that continue the fitted period and cohort effects as they stand.
+"""Rules that continue the fitted period and cohort effects as they stand.
 
 Each continues a straight line as that same line, so it gives the same forecast at every point of
 the solution line (Kuang, Nielsen and Nielsen 2008).
@@ -6,9 +6,10 @@ the solution line (Kuang, Nielsen and Nielsen 2008).
 
 import numpy as np
 
-from apc.applied.forecasting.future import DRAWS, Future, Paths, student_factors
+from apc.applied.forecasting.future import DRAWS, student_factors
 from apc.core.fit import Fit
-from apc.errors import DataError
+from apc.core.layout import Block, slope_weights
+from apc.tables.lexis import LexisTable
 
 RULES = {
     "drift": "their average change",
@@ -17,28 +18,50 @@ RULES = {
 }
 
 
-def rule_paths(
-    fit: Fit, future: Future, rule: str, since: float | None, rng: np.random.Generator
-) -> Paths:
-    """Draws of the fitted effects, continued by the rule with errors like its past ones."""
-    table, estimate = fit.table, fit.stacked
+def draw_effects(fit: Fit, rng: np.random.Generator) -> np.ndarray:
+    """Stacked vectors, one to a row: the fit's estimate, and then draws with its errors."""
+    estimate = fit.stacked
     errors = rng.normal(size=(DRAWS, estimate.factor.shape[1]))
     errors *= student_factors(estimate.df, DRAWS, rng)[:, None]
-    stacked = estimate.mean + _after_best_guess(errors @ estimate.factor.T)
-    ahead, change = {}, {}
-    for dimension, start in (("period", since), ("cohort", None)):
-        levels, steps = table.levels(dimension), future.steps(dimension)
-        used = levels >= (levels[0] if start is None else start)
-        if used.sum() < 3:
-            raise DataError(f"A forecast needs three periods, and since={since} leaves fewer.")
-        effects = stacked[:, table.block(dimension)][:, used]
-        time = (levels[used] - levels[-1]) / table.step(dimension)
-        slope, level = _line(time, rule) @ effects.T
-        misses = _misses(time, effects[0], steps, rule, rng)
-        misses *= student_factors(len(time) - 2, DRAWS, rng)[:, None]
-        ahead[dimension] = level[:, None] + np.outer(slope, steps) + _after_best_guess(misses)
-        change[dimension] = slope
-    return future.from_effects(stacked, ahead, change["period"])
+    return np.vstack([estimate.mean, estimate.mean + errors @ estimate.factor.T])
+
+
+def continued(
+    table: LexisTable,
+    stacked: np.ndarray,
+    periods: np.ndarray,
+    rule: str,
+    rng: np.random.Generator,
+    since: float | None = None,
+    tau: dict[str, np.ndarray] | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The predictor and drift of `Paths`: each row of effects, continued with errors like its past.
+
+    A second-order random walk is the rule ``"last"``, with errors whose standard deviation τ is
+    known in each row: next = 2 × last − the one before + N(0, τ²), as in Fosse's 8.42.
+    """
+    predictor = (stacked[:, Block.intercept] + stacked[:, table.block("age")]).T[:, None]
+    slopes, clocks = {}, {"period": periods, "cohort": periods - table.ages[:, None]}
+    for dimension, dates in clocks.items():
+        # Time runs in steps of the dimension, from its latest level.
+        levels, step = table.levels(dimension), table.step(dimension)
+        time, effects = (levels - levels[-1]) / step, stacked[:, table.block(dimension)]
+        needed, places = np.unique((dates - levels[-1]) / step, return_inverse=True)
+        steps = np.arange(1, round(needed[-1]) + 1)
+        used = levels >= (since if since is not None and dimension == "period" else -np.inf)
+        slopes[dimension], level = _line(time[used], rule) @ effects[:, used].T
+        ahead = level[:, None] + np.outer(slopes[dimension], steps)
+        if tau:
+            ahead += tau[dimension][:, None] * rng.normal(size=ahead.shape).cumsum(1).cumsum(1)
+        else:
+            misses = _misses(time[used], effects[0, used], steps, rule, rng)
+            ahead[1:] += misses * student_factors(len(time[used]) - 2, DRAWS, rng)[:, None]
+        # A cohort that fell between two surveys lies on the line between its neighbours.
+        known = np.r_[time, steps]
+        between = [np.interp(needed, known, unit) for unit in np.eye(len(known))]
+        predictor = predictor + (np.hstack([effects, ahead]) @ between).T[places]
+    cohort_slope = stacked @ slope_weights(table, "cohort", by_cells=True)
+    return predictor, slopes["period"] / table.step("period") + cohort_slope
 
 
 def _line(time: np.ndarray, rule: str) -> np.ndarray:
@@ -73,7 +96,3 @@ def _misses(
         squares = ((effects - np.vander(time, 2) @ line @ effects) ** 2).sum()
         misses = shocks + rng.normal(size=(DRAWS, len(time))) @ (np.vander(steps, 2) @ line).T
     return np.sqrt(squares / (len(time) - 2)) * misses
-
-
-def _after_best_guess(errors: np.ndarray) -> np.ndarray:
-    return np.pad(errors, ((1, 0), (0, 0)))

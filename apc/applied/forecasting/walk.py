@@ -30,7 +30,6 @@ from apc.applied.forecasting.suppressed import with_averaged_curvature
 from apc.core.fit import Fit
 from apc.core.noise import Noise
 from apc.core.regression import Regression
-from apc.core.solver import Mode
 from apc.core.terms import WEAK_PRIOR, Term
 from apc.tables.lexis import LexisTable
 from apc.tables.result import Advice
@@ -120,47 +119,36 @@ def level_basis(
     return np.column_stack([*line, group[:, None] == table.ages])
 
 
-@dataclass(frozen=True, eq=False)
 class ForecastModel:
-    """The model, fitted to a table."""
+    """The model at its posterior mode, given the noise that three effects leave in the fit's table.
 
-    table: LexisTable
-    trends: bool  # if not, it has no drift and no cohorts, and each age stays where it is
-    components: list[Component]
-    regression: Regression
-    mode: Mode
-    sizes: dict[str, float]  # each component's σ
-    noise: Noise  # of single cells: the components take up what cells share
+    The components describe part of that noise. What they leave over, the model's own `noise`, is
+    the sampling noise, each cell's own misfit, and the part of the surface too rough for them.
+    Without `trends` it has no drift and no cohorts, and each age stays where it is.
+    """
 
-    @classmethod
-    def of(cls, fit: Fit, noise: Noise, trends: bool = True) -> "ForecastModel":
-        """The posterior mode, given the noise that three effects leave in the fit's table.
-
-        The components describe part of that noise. What they leave over is the sampling noise, each
-        cell's own misfit, and the part of the surface that is too rough for them.
-        """
-        table = fit.table
-        cells, unit = table.cells, unit_of(table)
-        model = [each for each in components(table) if trends or each.name in TRENDLESS]
+    def __init__(self, fit: Fit, noise: Noise, trends: bool = True) -> None:
+        self.table, self.trends = fit.table, trends
+        table, cells, unit = fit.table, fit.table.cells, unit_of(fit.table)
+        self.components = [each for each in components(table) if trends or each.name in TRENDLESS]
         # Respondents have their own mean age and date within a cell.
-        age, date = (
-            cells.age + cells.shift[:, 0],
-            cells.period - table.periods[-1] + cells.shift.sum(axis=1),
-        )
+        age = cells.age + cells.shift[:, 0]
+        date = cells.period - table.periods[-1] + cells.shift.sum(axis=1)
         sd = unit * np.r_[np.inf, np.inf, DRIFT, np.full(len(table.ages), WEAK_PRIOR["age"])]
         terms = [Term("levels", level_basis(table, cells.age, age, trends * date), sd)]
-        terms += [component.term(table, unit) for component in model]
-
+        terms += [component.term(table, unit) for component in self.components]
         regression = Regression.of(table, terms, sparse.eye_array(len(cells), format="csr"))
+
         left_over = noise.cell + ROUGH * noise.surface
-        noise = Noise(noise.dispersion, max(left_over, (LEAST_MISFIT * unit) ** 2))
+        self.noise = Noise(noise.dispersion, max(left_over, (LEAST_MISFIT * unit) ** 2))
         # A cell's weight is the variance that its likelihood claims, over that of its noise.
         fitted = fit.fitted.to_numpy()
         claimed = 1 / (cells.weight * table.outcome.variance(table.outcome.mean(fitted)))
-        weights = (claimed / noise.variance(table, fitted, cells.weight))[regression.data.cell]
+        weights = (claimed / self.noise.variance(table, fitted, cells.weight))[regression.data.cell]
         solution = replace(regression, prior_weights=weights, tolerance=TOLERANCE).solve()
-        mode = with_averaged_curvature(solution) if table.censored else solution.mode
-        return cls(table, trends, model, regression, mode, solution.solver.scales(mode), noise)
+        self.mode = with_averaged_curvature(solution) if table.censored else solution.mode
+        self.sizes = solution.solver.scales(self.mode)  # each component's σ
+        self.place = regression.place
 
     def paths(self, periods: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The predictor by age, period and path. The first path is the best guess.
@@ -168,7 +156,7 @@ class ForecastModel:
         The others draw the coefficients from their posterior, and the curves' coming changes from
         their prior. Each simulated error is used twice, with both signs.
         """
-        table, place, pairs = self.table, self.regression.place, DRAWS // 2
+        table, pairs = self.table, DRAWS // 2
         widening = student_factors(STUDENT_DF, pairs, rng)
 
         def errors(*shape: int) -> np.ndarray:
@@ -177,22 +165,21 @@ class ForecastModel:
 
         coefficients = self.mode.factor @ errors(len(self.mode.sd))
         coefficients[:, 0] = self.mode.coefficients
-        age, date = (
-            x.ravel() for x in np.meshgrid(table.ages, periods - table.periods[-1], indexing="ij")
+        age = np.repeat(table.ages, len(periods))
+        date = np.tile(periods - table.periods[-1], len(table.ages))
+        total = (
+            level_basis(table, age, age, self.trends * date) @ coefficients[self.place("levels")]
         )
-        total = level_basis(table, age, age, self.trends * date) @ coefficients[place("levels")]
         total = total.reshape(len(table.ages), len(periods), -1)
         for component in self.components:
-            own, copies = place(component.name), component.shapes.shape[1]
+            own, copies = self.place(component.name), component.shapes.shape[1]
             dates = periods - table.levels(component.clock)[-1]
             if component.clock == "cohort":
                 dates, cohort = np.unique(dates - table.ages[:, None], return_inverse=True)
             # Past jumps count towards the size of future steps.
             rest = np.sqrt(np.mean(self.mode.sd[own] ** 2)) * component.process.rest(dates)
-            curves = component.process.basis(dates) @ coefficients[own].reshape(
-                copies, -1, pairs + 1
-            )
-            curves += rest @ errors(copies, rest.shape[1])
+            b = coefficients[own].reshape(copies, -1, pairs + 1)
+            curves = component.process.basis(dates) @ b + rest @ errors(copies, rest.shape[1])
             if component.clock == "cohort":
                 total += curves[0, cohort]
             else:
@@ -212,7 +199,7 @@ class ForecastModel:
         add up to a level, whose median over twice the longest shock is the ordinary one. So a
         return to the old level ends a shock, and does not begin another.
         """
-        own, periods = self.regression.place("period steps"), self.table.periods
+        own, periods = self.place("period steps"), self.table.periods
         share = (1 - (self.sizes["period steps"] / self.mode.sd[own]) ** 2).clip(0)
         # The walk runs back from the present.
         jumps = share * self.mode.coefficients[own] * np.sqrt(np.diff(periods))[::-1]
@@ -229,13 +216,12 @@ class ForecastModel:
             return ()
         length = np.argmin(np.sign(shock[-1]) * shock[::-1] >= least)
         periods = table.periods[-length:]
+        years = ", ".join(f"{x:g}" for x in periods)
         return (
             f"All ages jumped in {table.group_label('period', periods[0])}, by about "
             f"{shock[-length]:+.2g} in {table.scale}, and had not returned by the end of the "
             "table. The intervals allow both that this lasts and that it passes.",
-            Advice(
-                f"If you know that it passes, give shocks=[{', '.join(f'{x:g}' for x in periods)}]."
-            ),
+            Advice(f"If you know that it passes, give shocks=[{years}]."),
         )
 
     @property

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from apc.applied.forecasting.projection import Forecast
 from apc.applied.results import as_result, heading
 from apc.applied.trends.drifts import Summary
-from apc.applied.trends.standards import Weights
+from apc.applied.trends.standardised import Weights
 from apc.core.layout import level_weights
 from apc.errors import DataError
 from apc.plot.overlay import draw_result, next_look, register, results, show_legend

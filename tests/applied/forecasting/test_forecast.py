@@ -81,5 +81,5 @@ def test_a_fit_made_elsewhere_is_refused_with_the_reason():
     table = apc.datasets.breast_cancer()
     own = apc.fit(table)
     outside = apc.from_regression(table, own.coefficients["estimate"], own.estimate.covariance)
-    with pytest.raises(apc.DataError, match="no model for its cells"):
+    with pytest.raises(TypeError, match="no model for its cells"):
         apc.forecast(outside)

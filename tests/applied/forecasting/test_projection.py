@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import apc
-from apc.applied.trends.standards import STANDARDS, age_weights
+from apc.applied.trends.standardised import STANDARDS, standard_weights
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +64,12 @@ def test_the_standards_add_up_as_published():
 
 
 def test_open_and_narrow_groups_take_their_share_of_a_standard():
-    weights, _ = age_weights("european", np.array([79, 80, 85]), np.array([1, 5, np.inf]))
-    assert_allclose(weights * 5800, [800, 2500, 2500])
-    with pytest.raises(apc.DataError, match="Age 90 needs a weight"):
-        age_weights({85: 1}, np.array([85, 90]), np.array([5, 5]))
+    cells = [(age, year, 1) for age in ("79-79", "80-84", "85+") for year in (2000, 2001, 2002)]
+    table = apc.LexisTable.from_rates(pd.DataFrame(cells, columns=["age", "period", "rate"]))
+    weights, _ = standard_weights(table, "european", None)
+    assert_allclose(weights[:, 0] * 5800, [800, 2500, 2500])
+    with pytest.raises(apc.DataError, match="Age 85 needs a weight"):
+        apc.standardised(table, {79: 1, 80: 1})
 
 
 @pytest.mark.parametrize("rule", ["walk", "drift", "last", "line"])
