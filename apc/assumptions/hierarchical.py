@@ -6,13 +6,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from apc.core.averaging import squared_error
+from apc.core.averaging import averaged, refit
 from apc.core.effects import Effects
-from apc.core.estimate import Estimate
 from apc.core.fit import Fit, fit
-from apc.core.layout import Block, embed, plane_basis, polynomials
-from apc.core.solver import Equations, Solver
-from apc.core.terms import Term, joined
+from apc.core.layout import embed, intercept, polynomials
+from apc.core.scales import climb
+from apc.core.terms import Term, Terms
 from apc.tables.lexis import LexisTable
 from apc.threads import one_thread
 
@@ -20,6 +19,7 @@ RANDOM = ("period", "cohort")
 # Either dimension can take the trend, so the search starts from every mix of small and large
 # effects, given here as log multiples of their typical size.
 STARTS = np.array(list(product((-2.0, 2.0), repeat=len(RANDOM))))
+ROUGHLY = 0.01  # in the log evidence: near enough to a peak to start averaging from
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,41 +87,31 @@ def hierarchical(
             f"{len(table.ages) - 1}, not {degree!r}."
         )
     typical = np.std(fitted.fitted) / 10 + np.median(fitted.stacked.se)
-    terms = [
-        Term("intercept", plane_basis(table)[:, Block.intercept]),
-        Term("age", embed(table, "age", polynomials(table.ages)[:, 1 : int(degree) + 1])),
-        *(
-            Term(d, embed(table, d, polynomials(table.levels(d))[:, 1:]), typical, np.inf)
-            for d in RANDOM
-        ),
-    ]
-    solver, for_errors = _solver(classical, terms), _solver(fitted, terms)
-    best = max(map(solver.best, STARTS), key=lambda peak: peak.log_evidence)
-    peaks = [for_errors.best(start, tolerance=0.01).log_scales for start in STARTS]
-    moments = squared_error(for_errors, best.coefficients, peaks)
-    stacked = Estimate.from_covariance(best.coefficients, moments, fitted.estimate.df)
+    curves = {d: embed(table, d, polynomials(table.levels(d))[:, 1:]) for d in ("age", *RANDOM)}
+    fixed = Term("fixed", np.column_stack([intercept(table), curves["age"][:, : int(degree)]]))
+    terms = Terms([fixed, *(Term(d, curves[d], typical, np.inf) for d in RANDOM)])
+
+    # The noise is learnt again, with what the terms miss. A fit's own residuals, whitened, add one
+    # to the sum of squares for each of their df.
+    spare = len(fitted.estimate.mean) - table.sawteeth - fixed.size
+    for_estimates, for_errors = (
+        refit(each, terms, np.nan_to_num(each.estimate.df, posinf=0), each.estimate.df + spare)
+        for each in (classical, fitted)
+    )
+    best = max((climb(for_estimates.at(start)) for start in STARTS), key=lambda m: m.log_evidence)
+    peaks = [climb(for_errors.at(start), ROUGHLY).log_scales for start in STARTS]
     assumption = (
         f"The age effect is a polynomial of degree {degree}, and the period and cohort effects are "
         "independent draws with no trend."
     )
     return HierarchicalEffects(
         table,
-        stacked.map(joined(terms)),
+        averaged(best.coefficients, for_errors, peaks, fitted.estimate.df),
         assumption,
         "hierarchical",
-        pd.Series(solver.scales(best), name="variance") ** 2,
+        pd.Series(best.scales, name="variance") ** 2,
         float(classical.dispersion * best.dispersion),
         "The hierarchical model was fitted by REML, and its intervals average over its two "
         f"variances. {fitted.errors}",
         notes=fitted.notes,
     )
-
-
-def _solver(result: Fit, terms: list[Term]) -> Solver:
-    """The fit as a regression on the terms. Its noise is learnt again, with what they miss."""
-    design, response = result.whitened(joined(terms))
-    # The fit's own residuals, whitened, add one to the sum of squares for each of their df.
-    residual_df = result.estimate.df
-    equations = Equations.least_squares(design, response, np.nan_to_num(residual_df, posinf=0))
-    fixed = sum(term.size for term in terms if not term.scale_spread)
-    return Solver(equations, terms, residual_df + len(response) - fixed)

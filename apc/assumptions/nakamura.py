@@ -6,14 +6,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from apc.core.averaging import squared_error
+from apc.core.averaging import averaged, refit
 from apc.core.effects import Effects
-from apc.core.estimate import Estimate
 from apc.core.fit import Fit, fit
-from apc.core.layout import Block, embed, plane_basis, walk_basis
+from apc.core.layout import embed, intercept, walk_basis
 from apc.core.likelihood import empirical_predictor, minus_two_log_likelihood, observations
-from apc.core.solver import Equations, Solver
-from apc.core.terms import Term, joined
+from apc.core.scales import climb
+from apc.core.terms import Term, Terms
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 from apc.threads import one_thread
@@ -22,6 +21,9 @@ from apc.threads import one_thread
 # from every mix of small and large steps, given here as log multiples of a typical step.
 STARTS = np.array(list(product((-2.0, 1.0), repeat=len(DIMENSIONS))))
 ROUGHLY = 1e-6  # in the log evidence: enough to rank the peaks, of which only the best is polished
+RIVAL = 6  # a peak whose log evidence is further than this below the best has no weight
+LEAST = -4  # nor, under a flat prior, has one at a scale of zero: look from this log scale instead
+NONE = 0.001  # effective parameters that leave a dimension no effect
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,43 +86,33 @@ def nakamura(
     fitted.require_unsmoothed("Nakamura's method")
     table, classical = fitted.table, fitted.classical
     step = float(np.std(empirical_predictor(table))) / 10 or 1.0  # any will do for a flat table
-    terms = [
-        Term("intercept", plane_basis(table)[:, Block.intercept]),
-        *(Term(d, embed(table, d, walk_basis(table, d)), step, np.inf) for d in DIMENSIONS),
-    ]
-    basis = joined(terms)
+    walks = (Term(d, embed(table, d, walk_basis(table, d)), step, np.inf) for d in DIMENSIONS)
+    # As in equation 8.40, the intercept is maximised over, not integrated out. So it comes last.
+    terms = Terms([*walks, Term("intercept", intercept(table)[:, None])])
 
-    # As in equation 8.40, the intercept is maximised over, not integrated out.
-    learns_noise = bool(np.isfinite(fitted.errors.df)) and not (
-        table.outcome.discrete or table.survey
-    )
-    left_over = classical.deviance / classical.dispersion
-    equations = Equations.least_squares(*classical.whitened(basis), left_over)
+    learns_noise = not (np.isinf(fitted.errors.df) or table.outcome.discrete or table.survey)
     df = observations(table) if learns_noise else np.inf
-    solver = Solver(equations, terms, df, restricted=False)
-    peaks = [solver.best(start, ROUGHLY) for start in STARTS]
-    best = solver.best(max(peaks, key=lambda peak: peak.log_evidence).log_scales)
+    mode = refit(classical, terms, classical.deviance / classical.dispersion, df, maximised=1)
+    peaks = [climb(mode.at(start), ROUGHLY) for start in STARTS]
+    best = climb(max(peaks, key=lambda peak: peak.log_evidence))
 
-    # A peak at a scale of zero has no weight under a flat prior, so look a little above it.
-    rivals = [p.log_scales.clip(-4) for p in peaks if p.log_evidence > best.log_evidence - 6]
-    distinct = {tuple((2 * each).round()): each for each in rivals}
-    for_errors = Solver(Equations.least_squares(*fitted.whitened(basis)), terms, restricted=False)
-    moments = squared_error(for_errors, best.coefficients, list(distinct.values()))
-    stacked = Estimate.from_covariance(best.coefficients, moments, fitted.estimate.df).map(basis)
+    rivals = [p.log_scales.clip(LEAST) for p in peaks if p.log_evidence > best.log_evidence - RIVAL]
+    distinct = list({tuple((2 * each).round()): each for each in rivals}.values())
+    for_errors = refit(fitted, terms, maximised=1)
 
     assumption = "Adjacent groups differ as little as possible, with variances chosen by ABIC"
-    if flattened := [d for d, count in solver.freedom(best).items() if count < 0.001]:
-        assumption += f", which takes the {' and '.join(flattened)} effects to be zero"
+    if flat := [d for d in DIMENSIONS if best.effective_parameters[terms.place(d)].sum() < NONE]:
+        assumption += f", which takes the {' and '.join(flat)} effects to be zero"
     if table.outcome.discrete:
         constant = minus_two_log_likelihood(table, 0.0)
     else:
         constant = observations(table) * np.log(2 * np.pi * classical.dispersion)
     return NakamuraEffects(
         table,
-        stacked,
+        averaged(best.coefficients, for_errors, distinct, fitted.estimate.df),
         f"{assumption}.",
         "Nakamura",
-        pd.Series(solver.scales(best), name="variance") ** 2,
+        pd.Series(best.scales, name="variance") ** 2,
         classical.dispersion * best.dispersion,
         float(constant - 2 * best.log_evidence + 2 * (4 + learns_noise)),
         f"The intervals of Nakamura's estimator average over its three variances. {fitted.errors}",

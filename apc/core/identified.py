@@ -14,7 +14,6 @@ from apc.core.layout import (
     contrast_weights,
     embed,
     identified_basis,
-    identified_coefficients,
     identified_names,
     polynomial_block,
     predictor_weights,
@@ -279,19 +278,6 @@ class Identified(Displayed):
         stacked = self.solve(contrast_weights(self.table, dimension, first, second))
         assumption = f"The {dimension} groups {first:g} and {second:g} have the same effect."
         return self._assuming(stacked, assumption, f"{dimension} {first:g} = {second:g}")
-
-    def whitened(self, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The fit as a regression on a basis of stacked vectors: its design and its response.
-
-        The errors are independent standard normals, so any prior can be laid on top.
-
-        Returns
-        -------
-        tuple of ndarray
-            The design, with a column for each of the basis's, and the response.
-        """
-        whiten = self.whitening()
-        return whiten @ identified_coefficients(self.table) @ basis, whiten @ self.estimate.mean
 
     def whitening(self) -> np.ndarray:
         """The matrix that turns the coefficients' errors into independent standard normals.

@@ -69,13 +69,8 @@ def _polynomials(centred: tuple[float, ...]) -> np.ndarray:
 def identified_basis(table: LexisTable) -> np.ndarray:
     """Maps (intercept, θ₁, θ₂, polynomial terms) to the stacked vector with no period slope."""
     curves = [embed(table, d, polynomials(table.levels(d))[:, 2:]) for d in DIMENSIONS]
-    return np.hstack([plane_basis(table), *curves])
-
-
-def plane_basis(table: LexisTable) -> np.ndarray:
-    """The first three of those columns, for the intercept, θ₁ and θ₂."""
-    slopes = [linear_effect(table, "age"), linear_effect(table, "cohort")]
-    return np.column_stack([np.arange(stacked_size(table)) == 0, *slopes])
+    plane = [intercept(table), linear_effect(table, "age"), linear_effect(table, "cohort")]
+    return np.column_stack([*plane, *curves])
 
 
 def identified_coefficients(table: LexisTable) -> np.ndarray:
@@ -167,6 +162,11 @@ def embed(table: LexisTable, dimension: str, values: np.ndarray) -> np.ndarray:
     stacked = np.zeros((stacked_size(table), *np.shape(values)[1:]))
     stacked[table.block(dimension)] = values
     return stacked
+
+
+def intercept(table: LexisTable) -> np.ndarray:
+    """The stacked vector of an intercept of one."""
+    return 1.0 * (np.arange(stacked_size(table)) == 0)
 
 
 def linear_effect(table: LexisTable, dimension: str) -> np.ndarray:

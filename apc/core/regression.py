@@ -24,20 +24,19 @@ from apc.core.likelihood import (
     empty_groups,
     observed_rows,
 )
-from apc.core.solver import Equations, Mode, Solver
-from apc.core.terms import Term, joined
+from apc.core.scales import climb
+from apc.core.solver import EXACT, Equations, Mode
+from apc.core.terms import Term, Terms
 from apc.errors import ConvergenceError, DataError
 from apc.tables.cells import CellRows
 from apc.tables.lexis import LexisTable
 from apc.tables.survey import cross_products
 
-RESOLVED = 0.25  # the data's share in a coefficient below which it is mostly its prior's
 TOLERANCE = (1e-7, 1e-3)  # the steps at which to stop: in the predictor, and in the log evidence
 MOST_STEPS = 30  # a likelihood with a maximum needs fewer; one with none would go on for ever
 MOST_WEAK_STEPS = 100  # under the weak priors there is a mode, though it may be far off
 LONGEST_STEP = 3  # in a log rate or log odds, since a quadratic holds only nearby
 SINGULAR = 1e-11  # the data do not fix a coefficient if others explain all but this share of it
-EXACT = 1e-24  # a residual variance below this is rounding error
 
 
 def sums_by(group: np.ndarray, values: np.ndarray, size: int) -> sparse.csc_array:
@@ -51,12 +50,17 @@ def gram(rows: sparse.csr_array, weight: np.ndarray, basis: Any) -> np.ndarray:
     return product.toarray() if sparse.issparse(product) else product
 
 
+def _in_cells(cell: np.ndarray) -> sparse.csr_array:
+    """A row for each observation, with a one at its cell."""
+    return sums_by(cell, np.ones(len(cell)), cell.max() + 1).T
+
+
 @dataclass(frozen=True, eq=False)
 class Regression:
     """A table's observations and their design. Any covariates are the last term."""
 
     table: LexisTable
-    terms: tuple[Term, ...]
+    terms: Terms
     data: CellRows
     rows: sparse.csr_array
     basis: Any
@@ -69,41 +73,35 @@ class Regression:
 
         `to_cells` maps a column of a term's basis to the cells, if it is not a stacked vector.
         """
-        data, basis = observed_rows(table), joined(terms)
+        data, effects = observed_rows(table), Terms(terms)
         to_cells = predictor_weights(table) if to_cells is None else to_cells
         if (people := table.respondents) is None:
-            return cls(table, tuple(terms), data, to_cells[data.cell].tocsr(), basis)
+            return cls(table, effects, data, to_cells[data.cell].tocsr(), effects.basis)
         # A respondent's row names her cell, which is shorter than naming its effects and dates.
-        rows = sums_by(data.cell, np.ones(len(data.cell)), len(table.cells)).T
+        rows, basis = _in_cells(data.cell), to_cells @ effects.basis
         if not table.covariates:
-            return cls(table, tuple(terms), data, rows, to_cells @ basis)
+            return cls(table, effects, data, rows, basis)
         values = people.covariates
         mean = people.weight @ values / people.weight.sum()
         spread = np.sqrt(values.power(2).mean(axis=0) - values.mean(axis=0) ** 2)
         # They are held at their means, which every cell takes off.
         centred = np.vstack([np.tile(-mean, (len(table.cells), 1)), np.eye(len(mean))])
         covariates = Term("covariates", centred, fallback=1 / spread)
-        rows = sparse.hstack([rows, values], "csr")
-        basis = sparse.eye_array(rows.shape[1], len(table.cells)) @ (to_cells @ basis)
-        basis = joined([Term("effects", basis), covariates])
-        return cls(table, (*terms, covariates), data, rows, basis)
+        padded = Term("effects", sparse.eye_array(len(centred), len(table.cells)) @ basis)
+        rows, basis = sparse.hstack([rows, values], "csr"), Terms([padded, covariates]).basis
+        return cls(table, Terms([*terms, covariates]), data, rows, basis)
 
-    def place(self, name: str) -> slice:
-        """A term's place among the coefficients."""
-        ends = np.cumsum([0, *(term.size for term in self.terms)])
-        position = [term.name for term in self.terms].index(name)
-        return slice(*ends[position : position + 2])
+    @cached_property
+    def effects(self) -> Terms:
+        """The terms, apart from the covariates."""
+        return Terms(term for term in self.terms if term.name != "covariates")
 
     def derivatives(self, predictor: np.ndarray) -> Derivatives:
         """Each observation's score and information."""
         score, information = derivatives(self.table.outcome, self.data, predictor)
         return Derivatives(self.prior_weights * score, self.prior_weights * information)
 
-    def deviance(self, predictor: np.ndarray) -> float:
-        """For a Gaussian table, this is the residual sum of squares over all respondents."""
-        return float(deviances(self.table.outcome, self.data, predictor).sum() + self._within_cells)
-
-    def equations(self, predictor: np.ndarray, centre: np.ndarray) -> Equations:
+    def equations(self, predictor: np.ndarray, centre: np.ndarray, df: float) -> Equations:
         """The log likelihood's quadratic at a predictor η, about the coefficients b = centre.
 
         This is a step of iteratively reweighted least squares (Nelder and Wedderburn 1972): with W
@@ -112,24 +110,47 @@ class Regression:
         score, W = self.derivatives(predictor)
         z = predictor + score / W
         residual = z - self.rows @ (self.basis @ centre)
-        return Equations(
-            information=gram(self.rows, W, self.basis),
-            score=self.basis.T @ (self.rows.T @ (W * residual)),
-            centre=centre,
-            deviance=W @ residual**2 + self._within_cells,
-        )
+        XWX, XWr = gram(self.rows, W, self.basis), self.basis.T @ (self.rows.T @ (W * residual))
+        # Counts vary at least as much as chance makes them, and an exact fit must not divide by 0.
+        least = 1.0 if self.table.outcome.discrete else EXACT
+        return Equations(XWX, XWr, centre, W @ residual**2 + self.within_cells, df, least)
 
     def solve(self, df: float = np.inf) -> "Solution":
         """The mode or, if there is none, the mode under the terms' weak `fallback` priors.
 
-        A smooth fit gives its residual `df`, to learn the dispersion too, as in `Solver`.
+        A smooth fit gives its residual `df`, to learn the dispersion too, as in `Equations`.
         """
         if not self.empty_groups and (solution := self._newton(self.terms, df, MOST_STEPS)):
             return solution
-        weak = [replace(term, sd=np.minimum(term.sd, term.fallback)) for term in self.terms]
+        weak = Terms(replace(term, sd=np.minimum(term.sd, term.fallback)) for term in self.terms)
         if self.table.outcome.discrete and (solution := self._newton(weak, df, MOST_WEAK_STEPS)):
-            return replace(solution, fell_back=True)
+            return solution
         raise ConvergenceError("The fit did not converge. Sparse counts may need wider groups.")
+
+    def _newton(self, terms: Terms, df: float, steps: int) -> "Solution | None":
+        """Solve the quadratic, move there, and repeat. None if that runs off to infinity.
+
+        It starts from the data themselves. A normal likelihood is its own quadratic, so for any
+        outcome but counts the first step is the last.
+        """
+        step_tolerance, evidence_tolerance = self.tolerance
+        predictor = self.table.outcome.empirical(self.data.response, self.data.weight)
+        b, log_scales = np.zeros(self.basis.shape[1]), None
+        for _ in range(steps):
+            equations = self.equations(predictor, b, df)
+            try:
+                mode = climb(equations.solve(terms, log_scales), evidence_tolerance)
+            except np.linalg.LinAlgError:
+                return None
+            # A Cholesky pivot, squared, is the information that earlier columns do not explain.
+            if (np.diag(mode.root) ** 2 < SINGULAR * np.diag(equations.information)).any():
+                return None
+            b, log_scales = mode.coefficients, mode.log_scales
+            change = self.rows @ (self.basis @ b) - predictor
+            if not self.table.outcome.discrete or np.abs(change).max() < step_tolerance:
+                return Solution(self, mode, predictor + change)
+            predictor = predictor + change.clip(-LONGEST_STEP, LONGEST_STEP)
+        return None
 
     @cached_property
     def empty_groups(self) -> dict[str, np.ndarray]:
@@ -138,45 +159,16 @@ class Regression:
             return {}
         if any(each.all() for each in at_limits(self.table)):
             raise DataError("The table has no events on record, or nothing but events.")
-        effects = (term for term in self.terms if term.name != "covariates")
-        if not any(np.isfinite(term.fallback).any() for term in effects):
+        if not any(np.isfinite(term.fallback).any() for term in self.effects):
             return {}
         smooth = [term.name for term in self.terms if np.isfinite(term.sd).all()]
         return {d: levels for d, levels in empty_groups(self.table).items() if d not in smooth}
 
     @property
-    def _within_cells(self) -> float:
+    def within_cells(self) -> float:
         """The sum of squares that is lost where cell means stand in for their respondents."""
         by_cell = not (self.table.outcome.discrete or self.table.covariates)
         return self.table.cells.within.sum() if by_cell else 0.0
-
-    def _newton(self, terms: Sequence[Term], df: float, steps: int) -> "Solution | None":
-        """Solve the quadratic, move there, and repeat. None if that runs off to infinity.
-
-        It starts from the data themselves. A normal likelihood is its own quadratic, so for any
-        outcome but counts the first step is the last.
-        """
-        step_tolerance, evidence_tolerance = self.tolerance
-        predictor = self.table.outcome.empirical(self.data.response, self.data.weight)
-        coefficients, log_scales = np.zeros(self.basis.shape[1]), None
-        # Counts vary at least as much as chance makes them, and an exact fit must not divide by 0.
-        least = 1.0 if self.table.outcome.discrete else EXACT
-        solver = Solver(self.equations(predictor, coefficients), terms, df, least_dispersion=least)
-        for _ in range(steps):
-            try:
-                mode = solver.best(log_scales, evidence_tolerance)
-            except np.linalg.LinAlgError:
-                return None
-            # A Cholesky pivot, squared, is the information that earlier columns do not explain.
-            if (np.diag(mode.root) ** 2 < SINGULAR * np.diag(solver.equations.information)).any():
-                return None
-            coefficients, log_scales = mode.coefficients, mode.log_scales
-            change = self.rows @ (self.basis @ coefficients) - predictor
-            if not self.table.outcome.discrete or np.abs(change).max() < step_tolerance:
-                return Solution(self, solver, mode, predictor + change)
-            predictor = predictor + change.clip(-LONGEST_STEP, LONGEST_STEP)
-            solver.equations = self.equations(predictor, coefficients)
-        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,24 +176,27 @@ class Solution:
     """A regression at its mode."""
 
     model: Regression
-    solver: Solver
     mode: Mode
     predictor: np.ndarray  # of each observation
-    fell_back: bool = False  # on the weak priors
 
     @property
     def table(self) -> LexisTable:
         return self.model.table
 
     @property
-    def effects_size(self) -> int:
-        """The number of coefficients, apart from the covariates'."""
-        return len(self.mode.coefficients) - len(self.table.covariates)
+    def fell_back(self) -> bool:
+        """Whether it needed the weak priors."""
+        return self.mode.terms is not self.model.terms
 
-    @cached_property
+    @property
     def stacked_basis(self) -> np.ndarray:
-        """Maps those coefficients to the stacked vector."""
-        return joined([term for term in self.model.terms if term.name != "covariates"])
+        """Maps the coefficients, apart from the covariates', to the stacked vector."""
+        return self.model.effects.basis
+
+    @property
+    def effects_size(self) -> int:
+        """The number of those coefficients."""
+        return self.stacked_basis.shape[1]
 
     @property
     def stacked(self) -> np.ndarray:
@@ -209,21 +204,14 @@ class Solution:
 
     @cached_property
     def deviance(self) -> float:
-        return self.model.deviance(self.predictor)
-
-    @cached_property
-    def effective_parameters(self) -> np.ndarray:
-        """The data's share in each coefficient: 1 − posterior / prior variance, or 1 if free."""
-        mode, terms = self.mode, self.model.terms
-        has_prior = np.concatenate([np.isfinite(np.broadcast_to(t.sd, t.size)) for t in terms])
-        if not has_prior.any():
-            return np.ones(len(has_prior))
-        return 1 - has_prior * np.diag(mode.covariance) / mode.dispersion / mode.sd**2
+        """For a Gaussian table, this is the residual sum of squares over all respondents."""
+        each = deviances(self.table.outcome, self.model.data, self.predictor)
+        return float(each.sum() + self.model.within_cells)
 
     @property
-    def resolved(self) -> np.ndarray:
-        """The coefficients that the data have a real say in."""
-        return self.effective_parameters > RESOLVED
+    def effective_parameters(self) -> np.ndarray:
+        """As in `Mode`, but a coefficient that has only a weak prior counts as free."""
+        return np.where(np.isinf(self.model.terms.sd), 1.0, self.mode.effective_parameters)
 
     @cached_property
     def by_row(self) -> Derivatives:
@@ -244,10 +232,7 @@ class Solution:
         assert people is not None
         if self.model.data is people:
             return self.model.rows, *self.by_row
-        mean = outcome.mean(self.predictor)
-        rows = sums_by(people.cell, np.ones(len(people.cell)), len(mean)).T
-        score = people.weight * (people.response - mean[people.cell])
-        return rows, score, people.weight * outcome.variance(mean)[people.cell]
+        return _in_cells(people.cell), *derivatives(outcome, people, self.predictor[people.cell])
 
     @cached_property
     def cell_rows(self) -> sparse.csr_array:

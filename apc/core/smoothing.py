@@ -19,7 +19,7 @@ from apc.core.estimate import ROUNDING
 from apc.core.layout import Block, embed, polynomial_block, polynomials, settle
 from apc.core.likelihood import empirical_predictor, observations
 from apc.core.regression import Regression, Solution
-from apc.core.terms import Term, plain_terms, plane_term
+from apc.core.terms import Term, plain_terms
 from apc.errors import ConvergenceError, DataError, choose
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
@@ -28,6 +28,7 @@ type Smoothness = bool | Mapping[str, float | bool]
 
 FIRST_WAVES = 20
 CROWDED = 0.6  # a curve whose effective parameters pass this share of its waves gets more
+RESOLVED = 0.25  # the data's share in a wave below which it is mostly its prior's
 NEAR_TARGET = 0.01  # in effective parameters, which are reported to one decimal
 EVERY_SCALE = (-40, 40)  # logs that outweigh any ratio of precisions, and so bracket any target
 MOST_REVISIONS = 30  # of the waves and scales; a target that is not met by then is out of reach
@@ -102,7 +103,7 @@ class Spline:
 
     def revised(self, solution: Solution) -> "Spline":
         """With more waves, or a scale nearer its target; or itself, if it will do."""
-        own, mode = solution.model.place(self.dimension), solution.mode
+        own, mode = solution.model.terms.place(self.dimension), solution.mode
         freedom, sd = solution.effective_parameters[own].sum(), self.fitted_sd(solution)
         if self.target is None:
             crowded = CROWDED * self.count < freedom and self.count < len(sd)
@@ -110,7 +111,9 @@ class Spline:
         if abs(freedom - self.target) < NEAR_TARGET:
             return self
         # In each of these directions, the data's precision is a multiple of the prior's.
-        left = mode.covariance[own, own] / mode.dispersion / np.outer(mode.sd[own], mode.sd[own])
+        left = (mode.covariance / mode.dispersion)[np.ix_(own, own)] / np.outer(
+            mode.sd[own], mode.sd[own]
+        )
         ratios = (1 / linalg.eigvalsh(left).clip(ROUNDING) - 1).clip(ROUNDING)
 
         def excess(log_scale: float) -> float:
@@ -119,7 +122,9 @@ class Spline:
         return replace(self, sd=sd * np.exp(scipy.optimize.brentq(excess, *EVERY_SCALE)))
 
     def fitted_sd(self, solution: Solution) -> np.ndarray:
-        return self.sd * solution.mode.sd[solution.model.place(self.dimension)][0] / self.sd[0]
+        return (
+            self.sd * solution.mode.sd[solution.model.terms.place(self.dimension)][0] / self.sd[0]
+        )
 
 
 def _kinks(levels: np.ndarray, dimension: str) -> np.ndarray:
@@ -139,10 +144,10 @@ def smoothed(table: LexisTable, smooth: Smoothness) -> tuple[Solution, Smoothing
         for d, setting in settings.items()
         if setting is not False
     }
-    free = {t.name: t for t in plain_terms(table)} if len(splines) < 3 else {}
+    plain = plain_terms(table)
     for _ in range(MOST_REVISIONS):
-        curves = [splines[d].term(table) if d in splines else free[d] for d in DIMENSIONS]
-        model = Regression.of(table, [plane_term(table), *curves])
+        terms = [splines[t.name].term(table) if t.name in splines else t for t in plain]
+        model = Regression.of(table, terms)
         solution = replace(model, tolerance=TOLERANCE).solve(_noise_df(model))
         revised = {d: spline.revised(solution) for d, spline in splines.items()}
         if revised == splines:
@@ -180,10 +185,12 @@ def _smoothing(solution: Solution, splines: Mapping[str, Spline]) -> Smoothing:
     table, model = solution.table, solution.model
     freedom, shapes, unfitted = {}, {}, [np.zeros((Block.nonlinear.start, 0))]
     for dimension in DIMENSIONS:
-        own, block = model.place(dimension), polynomial_block(table, dimension)
+        own, block = model.terms.place(dimension), polynomial_block(table, dimension)
         freedom[dimension] = float(solution.effective_parameters[own].sum())
         if spline := splines.get(dimension):
-            shapes[dimension] = spline.shapes[:, : max(1, solution.resolved[own].sum())]
+            shapes[dimension] = spline.shapes[
+                :, : max(1, (solution.effective_parameters[own] > RESOLVED).sum())
+            ]
             heights = spline.fitted_sd(solution) * solution.mode.dispersion**0.5
             unfitted.append((spline.shapes * heights)[:, spline.count :])
         else:

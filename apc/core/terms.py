@@ -3,14 +3,14 @@
 The ordinary fit has no priors, so only a term's `name` and `basis` matter to it.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from apc.core.layout import identified_basis, plane_basis, polynomial_block, settled_basis
+from apc.core.layout import identified_basis, polynomial_block, settled_basis
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 
@@ -52,15 +52,33 @@ class Term:
         return self.basis.shape[1]
 
 
-def joined(terms: Sequence[Term]) -> Any:
-    """The terms' bases side by side."""
-    bases = [term.basis for term in terms]
-    return sparse.hstack(bases, "csr") if any(map(sparse.issparse, bases)) else np.hstack(bases)
+class Terms(tuple[Term, ...]):
+    """A model's terms side by side, and their priors coefficient by coefficient."""
 
+    @cached_property
+    def basis(self) -> Any:
+        bases = [term.basis for term in self]
+        return sparse.hstack(bases, "csr") if any(map(sparse.issparse, bases)) else np.hstack(bases)
 
-def plane_term(table: LexisTable) -> Term:
-    """The intercept, θ₁ and θ₂."""
-    return Term("plane", plane_basis(table))
+    @cached_property
+    def sd(self) -> np.ndarray:
+        return np.concatenate([np.broadcast_to(term.sd, term.size) for term in self])
+
+    def place(self, name: str) -> np.ndarray:
+        """Which of the coefficients are this term's."""
+        return np.repeat([term.name == name for term in self], [term.size for term in self])
+
+    @cached_property
+    def learnt(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each learnt scale, a row with ones at its coefficients, and the precision of its log.
+
+        The scales of whole terms come first, and then those of single coefficients.
+        """
+        own = np.concatenate([np.broadcast_to(term.own_spread, term.size) for term in self])
+        members = [self.place(term.name) for term in self if term.scale_spread]
+        members += [np.arange(len(own)) == position for position in np.flatnonzero(own)]
+        spread = np.r_[[term.scale_spread for term in self], own]
+        return 1.0 * np.reshape(members, (-1, len(own))), spread[spread > 0] ** -2.0
 
 
 def plain_terms(table: LexisTable) -> list[Term]:
@@ -71,8 +89,8 @@ def plain_terms(table: LexisTable) -> list[Term]:
     Each nonlinear part is a sum of orthogonal polynomials from degree 2 up (Holford 1983).
     """
     basis = identified_basis(table) @ settled_basis(table)
-    _, *curves = np.split(basis, [polynomial_block(table, d).start for d in DIMENSIONS], axis=1)
+    plane, *curves = np.split(basis, [polynomial_block(table, d).start for d in DIMENSIONS], axis=1)
     return [
-        plane_term(table),
+        Term("plane", plane),
         *(Term(d, c, fallback=WEAK_PRIOR[d]) for d, c in zip(DIMENSIONS, curves, strict=True)),
     ]

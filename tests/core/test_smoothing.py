@@ -133,7 +133,9 @@ def test_surveys_in_even_years_show_no_sawtooth():
 
 
 def test_a_prior_can_be_laid_on_a_smooth_fit(lung):
-    design, response = lung.whitened(np.eye(len(lung.stacked.mean)))
+    whiten = lung.whitening()
+    design = whiten @ apc.design.identified_coefficients(lung.table)
+    response = whiten @ lung.estimate.mean
     np.testing.assert_allclose(design @ lung.stacked.mean, response, atol=1e-4)
     spread = design @ lung.stacked.factor
     np.testing.assert_allclose(spread @ spread.T, np.eye(len(spread)), atol=1e-4)

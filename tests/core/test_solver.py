@@ -6,8 +6,9 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from apc.core.solver import Equations, Solver
-from apc.core.terms import Term
+from apc.core.scales import climb
+from apc.core.solver import Equations
+from apc.core.terms import Term, Terms
 
 
 @pytest.fixture(scope="module")
@@ -20,17 +21,19 @@ def grouped():
     return line, dummies, group, response
 
 
-def solver(grouped, terms, **options):
+def mode_of(grouped, terms, **options):
     line, dummies, _, response = grouped
-    return Solver(Equations.least_squares(np.hstack([line, dummies]), response), terms, **options)
+    X = np.hstack([dummies, line])
+    equations = Equations(X.T @ X, X.T @ response, np.zeros(14), response @ response, **options)
+    return equations.solve(Terms(terms))
 
 
 def test_the_evidence_is_the_density_of_the_data_under_the_prior(grouped):
     line, dummies, _, response = grouped
     found, expected = [], []
     for sd in (0.1, 0.5, 3.0):
-        terms = [Term("line", np.eye(2), 5.0), Term("groups", np.eye(12), sd)]
-        found.append(solver(grouped, terms).mode().log_evidence)
+        terms = [Term("groups", np.eye(12), sd), Term("line", np.eye(2), 5.0)]
+        found.append(mode_of(grouped, terms).log_evidence)
         covariance = np.eye(150) + 25 * line @ line.T + sd**2 * dummies @ dummies.T
         expected.append(stats.multivariate_normal(cov=covariance).logpdf(response))
     assert_allclose(np.diff(found), np.diff(expected))
@@ -39,9 +42,9 @@ def test_the_evidence_is_the_density_of_the_data_under_the_prior(grouped):
 @pytest.mark.parametrize("restricted", [True, False])
 def test_learnt_scales_are_those_of_a_mixed_model(grouped, restricted):
     line, _, group, response = grouped
-    terms = [Term("line", np.eye(2)), Term("groups", np.eye(12), 1.0, scale_spread=np.inf)]
-    model = solver(grouped, terms, df=150 - 2 * restricted, restricted=restricted)
-    mode, expected = model.best(), sm.MixedLM(response, line, group).fit(reml=restricted)
-    assert_allclose(mode.coefficients[:2], expected.fe_params, rtol=1e-4)
+    terms = [Term("groups", np.eye(12), 1.0, scale_spread=np.inf), Term("line", np.eye(2))]
+    mode = climb(mode_of(grouped, terms, df=150 - 2 * restricted, maximised=2 * (not restricted)))
+    expected = sm.MixedLM(response, line, group).fit(reml=restricted)
+    assert_allclose(mode.coefficients[-2:], expected.fe_params, rtol=1e-4)
     assert mode.dispersion == pytest.approx(expected.scale, rel=1e-3)
-    assert model.scales(mode)["groups"] ** 2 == pytest.approx(expected.cov_re.item(), rel=1e-3)
+    assert mode.scales["groups"] ** 2 == pytest.approx(expected.cov_re.item(), rel=1e-3)

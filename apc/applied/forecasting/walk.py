@@ -147,8 +147,8 @@ class ForecastModel:
         weights = (claimed / self.noise.variance(table, fitted, cells.weight))[regression.data.cell]
         solution = replace(regression, prior_weights=weights, tolerance=TOLERANCE).solve()
         self.mode = with_averaged_curvature(solution) if table.censored else solution.mode
-        self.sizes = solution.solver.scales(self.mode)  # each component's σ
-        self.place = regression.place
+        self.sizes = self.mode.scales  # each component's σ
+        self.place = regression.terms.place
 
     def paths(self, periods: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The predictor by age, period and path. The first path is the best guess.

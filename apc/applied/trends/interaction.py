@@ -15,7 +15,7 @@ from apc.core.likelihood import at_limits, observed_rows
 from apc.core.noise.sampling import SurveySampling
 from apc.core.regression import Regression, Solution
 from apc.core.submodels import f_test
-from apc.core.terms import Term, joined
+from apc.core.terms import Term, Terms
 from apc.errors import DataError, choose
 from apc.tables.display import Display, Displayed
 from apc.tables.lexis import LexisTable
@@ -195,7 +195,9 @@ def interaction(table: LexisTable | Fit, *, errors: str | None = None) -> Intera
     robust = choose(errors or default, ("robust", "classical"), "errors") == "robust"
     terms = _terms(table)
     solution = Regression.of(table, terms, sparse.eye_array(size, format="csr")).solve()
-    cells = _with_errors(solution, robust)[: sum(term.size for term in terms)].map(joined(terms))
+    cells = _with_errors(solution, robust)[: sum(term.size for term in terms)].map(
+        Terms(terms).basis
+    )
     if robust and table.respondents:
         cells = replace(
             cells, factor=np.hstack([cells.factor, _shifts(fit(data, errors="robust"))])

@@ -27,6 +27,7 @@ from apc.core.noise.sampling import Sampling, SurveySampling
 from apc.core.noise.shifts import Shifts, Surveys
 from apc.core.noise.summary import Noise
 from apc.core.regression import Solution, gram
+from apc.core.scales import scale_errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +106,9 @@ class Errors:
 
         A prior adds its precision to the middle term, and a learnt scale adds its own uncertainty.
         """
-        solver, mode = self.solution.solver, self.solution.mode
-        A = self.solution.inverse_information
+        mode, A = self.solution.mode, self.solution.inverse_information
         middle = self.sampling.score_covariance() + np.diag(mode.dispersion / mode.sd**2)
-        return A @ middle @ A + (solver.scale_errors(mode) if solver.learnt else 0)
+        return A @ middle @ A + scale_errors(mode)
 
     @cached_property
     def mixed(self) -> MixedModel:
