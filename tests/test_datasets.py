@@ -38,7 +38,7 @@ def test_count_tables_start_as_they_do_in_r(load, first_cell):
 def test_danish_deaths_of_both_sexes_add_up_to_the_source():
     women, men = (datasets.danish_mortality(sex) for sex in ("female", "male"))
     both = pd.concat([women.to_frame(), men.to_frame()])
-    assert (len(both), women.open_top) == (7800, 99)
+    assert (len(both), str(women.spans("age")[-1])) == (7800, "99+")
     assert both.query("period == 2012")["events"].sum() == pytest.approx(52_325)
 
 

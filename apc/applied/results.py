@@ -128,7 +128,7 @@ def _has_interval(frame: pd.DataFrame) -> bool:
 
 def group_names(table: LexisTable, dimension: str) -> list[str]:
     """The names of the age groups or periods. Two triangles are one group."""
-    if table.bands and table.bands.triangles:
+    if table.form == "triangles":
         return list(dict.fromkeys(map(str, table.spans(dimension))))
     return [table.group_label(dimension, level) for level in table.levels(dimension)]
 
@@ -136,8 +136,7 @@ def group_names(table: LexisTable, dimension: str) -> list[str]:
 def window(table: LexisTable) -> str:
     """The ages and years that a table covers, as in ``ages 30–84 in 1978–2007``."""
     ages, periods = table.spans("age"), table.spans("period")
-    end = periods[-1].lower + 1 if table.single_years else periods[-1].end
-    years = Span(periods[0].lower, end - periods[0].lower)
+    years = Span(periods[0].lower, periods[-1].end - periods[0].lower)
     return f"ages {Span(ages[0].lower, ages[-1].end - ages[0].lower)} in {years}"
 
 

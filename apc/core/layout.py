@@ -228,8 +228,8 @@ def level_weights(table: LexisTable, dimension: str, level: float) -> np.ndarray
     With no grid, a year names the group that holds it, or else a point between two levels.
     """
     levels = table.levels(dimension)
-    if table.bands and isinstance(level, Real):
-        level, _ = table.bands.holding(dimension, level) or (level, None)
+    if not table.regular and isinstance(level, Real):
+        level, _ = table.holding(dimension, level) or (level, None)
         if levels[0] - SAME_YEAR <= level <= levels[-1] + SAME_YEAR:
             shares = [np.interp(level, levels, each) for each in np.eye(len(levels))]
             return embed(table, dimension, np.array(shares))

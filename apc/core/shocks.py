@@ -18,11 +18,7 @@ def without_shocks(table: LexisTable, shocks: float | Sequence[float]) -> LexisT
         return table
     if years.dtype.kind not in "iuf" or years.ndim > 1:
         raise ValueError(f"shocks= takes years, such as [2020, 2021], not {years.tolist()!r}.")
-    starts = table.starts("period")
-    if table.regular:
-        ends = starts + (1 if table.single_years else table.step("period"))
-    else:
-        ends = np.array([span.end for span in table.spans("period")])
+    starts, ends = np.array([(span.lower, span.end) for span in table.spans("period")]).T
     holds = (years[:, None] >= starts) & (years[:, None] < ends)
     shocked, absent = holds.any(axis=0), years[~holds.any(axis=1)]
     missing = f"The table has no data for the shocks in {', '.join(f'{x:g}' for x in absent)}."

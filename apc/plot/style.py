@@ -93,7 +93,7 @@ def label_groups(ax: Axes, table: LexisTable, dimension: str, ticks: int = 7) ->
 
 def name_ticks(axis: Any, table: LexisTable, dimension: str, most: int) -> None:
     levels = table.levels(dimension).tolist()
-    if table.bands and not table.bands.holding(dimension, levels[0]):
+    if not (table.regular or table.holding(dimension, levels[0])):
         return  # mean ages and dates are points on a scale of years, and not groups
     name_levels(axis, {level: table.group_label(dimension, level) for level in levels}, most)
 

@@ -1,5 +1,6 @@
 """Tables of rates and of counts: `LexisTable.from_rates` and `LexisTable.from_counts`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -7,16 +8,17 @@ import pandas as pd
 
 from apc.errors import DataError, choose
 from apc.tables.axes import Width, Window
-from apc.tables.cells import Cells
-from apc.tables.columns import named
+from apc.tables.cells import Censored
+from apc.tables.columns import column, named, numbers
 from apc.tables.grid import Grid
 from apc.tables.outcome import BY_LIKELIHOOD, Count, LogRate
-from apc.tables.plausibility import check_unit
+from apc.tables.plausibility import check_unit, refuse_suppressed
 from apc.tables.result import Advice
-from apc.tables.suppression import censored_rows, upper_limits
 
 if TYPE_CHECKING:
     from apc.tables.lexis import LexisTable
+
+MAX_LIMIT = 1000  # a suppressed count's likelihood is a sum over the counts under its limit
 
 
 def from_rates(
@@ -64,24 +66,18 @@ def from_rates(
     >>> apc.LexisTable.from_rates(df).cohorts.tolist()
     [1950, 1955, 1960, 1965, 1970]
     """
-    grid = Grid(df, age, period, cohort, width, ages, periods)
+    grid = Grid(df, (age, period), cohort, width, (ages, periods))
     rates = grid.measure(rate)
     zero = "its logarithm does not exist; give events and exposure, or leave out that age"
     grid.refuse(rates == 0, rate, f"a zero rate cannot be used, as {zero}")
     if (grid.parts[0] > 1).any():
         raise DataError(
-            f"Rates cannot be merged into {grid.widths[0]:g}-year age groups without their "
-            "exposures. Give events and exposure, or select ages that already have this width "
-            "with ages=."
+            f"Rates cannot be merged into {grid.axes[0].width:g}-year age groups without their "
+            "exposures. Give events and exposure, or select ages of this width with ages=."
         )
-    rows = grid.whole_cells("averaged with equal weights", rates)
-    cell, cell_age, cell_period = grid.gather(rows)
-    means = np.bincount(cell, rates[rows]) / np.bincount(cell)
-    cells = Cells.of_aggregates(cell_age, cell_period, np.log(means), np.ones(len(means)))
-    notes = tuple(grid.notes)
-    return cls(
-        cells, grid.widths, LogRate(), label, remarks=notes, open_top=grid.top, bands=grid.bands
-    )
+    means, _ = grid.gather(rates, np.ones(len(rates)), "averaged with equal weights")
+    cells = replace(means, response=np.log(means.response), weight=np.ones(len(means)))
+    return cls(cells, grid.axes, grid.form, LogRate(), label, tuple(grid.notes))
 
 
 def from_counts(
@@ -142,66 +138,45 @@ def from_counts(
     for name, value in (("per", per), ("counted_in", counted_in)):
         if value is not None and not 0 < value < np.inf:
             raise DataError(f"{name}= must be a positive number, not {value!r}.")
-    grid = Grid(df, age, period, cohort, width, ages, periods)
+    grid = Grid(df, (age, period), cohort, width, (ages, periods))
     count = grid.measure(events) * (counted_in or 1)
     if exposure is False:
         at_risk = _no_population(grid, binomial)
         outcome, per, label = Count(), 1, label or "number of events"
+    elif named(df.columns, exposure):
+        at_risk = grid.measure(exposure) * (counted_in or 1)
+        grid.refuse((at_risk == 0) & (count > 0), exposure, "there are events without any exposure")
     else:
-        at_risk = _exposure(grid, exposure, count) * (counted_in or 1)
+        raise DataError(
+            f"There is no column {exposure!r}. The columns are {list(df.columns)}. If the counts "
+            "have no population, pass exposure=False."
+        )
+    if suppressed_below is None:
+        refuse_suppressed(grid, count, at_risk)
+    limit = np.where(np.isnan(count), _limits(grid.frame, suppressed_below or 0), 0)
     if binomial:
         grid.refuse(count > at_risk, events, "there are more events than trials")
-        per, label = 1, label or "proportion"
-
-    limit = upper_limits(grid, count, at_risk, suppressed_below)
-    limit = np.minimum(limit, at_risk + 1) if binomial else limit
+        per, label, limit = 1, label or "proportion", np.minimum(limit, at_risk + 1)
     # A source that prints its zeros has suppressed only counts of one or more.
     least = int(((count == 0) & (at_risk > 0)).any() and (limit != 1).all())
     count = np.where(limit > 0, (least + limit - 1) / 2 * (at_risk > 0), count)
 
-    whole = grid.whole_cells("summed", count, at_risk, limit)
-    rows = whole & (at_risk > 0)
-    cell, cell_age, cell_period = grid.gather(rows)
-    if unexposed := len(np.unique(grid.cell[whole])) - len(cell_age):
-        grid.notes.append(f"Cells with no exposure, left out: {unexposed:,}.")
-    count, at_risk, limit = count[rows], at_risk[rows], limit[rows]
-    totals = np.bincount(cell, at_risk)
-    cells = Cells.of_aggregates(cell_age, cell_period, np.bincount(cell, count) / totals, totals)
-    if outcome.has_population and count.sum() > at_risk.sum():
-        grid.notes.append(
-            Advice("Events exceed exposure. Are they swapped, or is it in thousands?")
-        )
-    elif counted_in is None and not limit.any():
+    cells, cell = grid.gather(count, at_risk, "summed")
+    censored = Censored.of(cell, count, at_risk, limit, least)
+    if outcome.has_population and cells.response @ cells.weight > cells.weight.sum():
+        note = "Events exceed exposure. Are they swapped, or is it in thousands?"
+        grid.notes.append(Advice(note))
+    elif counted_in is None and not censored:
         grid.notes += check_unit(cells)
-    return cls(
-        cells,
-        grid.widths,
-        outcome,
-        label or f"rate per {per:,.10g}",
-        per,
-        remarks=tuple(grid.notes),
-        open_top=grid.top,
-        censored=censored_rows(cell, count, at_risk, limit, least),
-        bands=grid.bands,
-    )
-
-
-def _exposure(grid: Grid, name: str, count: np.ndarray) -> np.ndarray:
-    if not named(grid.frame.columns, name):
-        raise DataError(
-            f"There is no column {name!r}. The columns are {list(grid.frame.columns)}. If the "
-            "counts have no population, pass exposure=False."
-        )
-    at_risk = grid.measure(name)
-    grid.refuse((at_risk == 0) & (count > 0), name, "there are events without any exposure")
-    return at_risk
+    label = label or f"rate per {per:,.10g}"
+    return cls(cells, grid.axes, grid.form, outcome, label, tuple(grid.notes), per, censored)
 
 
 def _no_population(grid: Grid, binomial: bool) -> np.ndarray:
     """Each row's share of its cell, so that every cell has an exposure of one."""
     if binomial:
         raise DataError("A binomial table needs its trials as exposure=.")
-    if not grid.even:
+    if grid.form == "bands":
         raise DataError(
             "Counts with no population need groups of one width, since a wider group has more "
             "events. Merge them with width=, or keep the even ones with ages= and periods=."
@@ -210,4 +185,12 @@ def _no_population(grid: Grid, binomial: bool) -> np.ndarray:
         "There is no population, so the effects describe numbers of events and not risks: they "
         "include the size of each cohort, and its shrinking with age."
     )
-    return 1 / grid.parts.prod(axis=0)
+    return 1 / grid.size
+
+
+def _limits(frame: pd.DataFrame, given: int | str) -> np.ndarray:
+    """The limit that an empty count is under, in every row or in each: 0 if none is known."""
+    limits = np.nan_to_num(numbers(column(frame, given))) if isinstance(given, str) else [given]
+    for bad in np.setdiff1d(limits, np.arange(MAX_LIMIT + 1)):
+        raise DataError(f"suppressed_below= takes a whole number up to {MAX_LIMIT:,}, not {bad:g}.")
+    return np.asarray(limits, float)

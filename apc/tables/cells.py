@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,3 +82,16 @@ class Censored(CellRows):
 
     limit: np.ndarray
     least: int
+
+    @classmethod
+    def of(
+        cls, cell: np.ndarray, count: np.ndarray, at_risk: np.ndarray, limit: np.ndarray, least: int
+    ) -> "Censored | None":
+        """From rows of data, whose cell is −1 if they have none. None if no count is withheld."""
+        known, hidden = (cell >= 0) & (limit == 0), (cell >= 0) & (limit > 0)
+        if not hidden.any():
+            return None
+        rows = pd.DataFrame({"cell": cell, "count": count, "at_risk": at_risk, "limit": limit})
+        rows = pd.concat([rows[known].groupby("cell", as_index=False).sum(), rows[hidden]])
+        cell, count, at_risk, limit = (rows[name].to_numpy(copy=True) for name in rows)
+        return cls(cell, count / at_risk, at_risk, limit, least)

@@ -9,14 +9,14 @@ import pandas as pd
 
 from apc.errors import DataError
 
-_LABELLED = " If it is from Stata or SPSS, load it with convert_categoricals=False."
+_LABELLED = ". If it is from Stata or SPSS, load it with convert_categoricals=False"
 
 
 def require_frame(frame: pd.DataFrame) -> None:
     if not isinstance(frame, pd.DataFrame):
         kind = f"{type(frame).__module__.partition('.')[0]} {type(frame).__name__}"
-        advice = " Convert it with .to_pandas()." if hasattr(frame, "to_pandas") else ""
         kind = kind.removeprefix("builtins ")
+        advice = " Convert it with .to_pandas()." if hasattr(frame, "to_pandas") else ""
         raise TypeError(f"A pandas DataFrame is needed, not a {kind}.{advice}")
 
 
@@ -46,27 +46,19 @@ def column(frame: pd.DataFrame, name: str) -> pd.Series:
     return frame[found[0]]
 
 
-def numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
+def numbers(values: pd.Series, advice: str = "") -> np.ndarray:
     """A column as floats, with NaN where a value is missing."""
-    return as_numbers(column(frame, name))
-
-
-def as_numbers(values: pd.Series, advice: str = "") -> np.ndarray:
+    parsed = values
     if values.dtype.kind not in "biuf":
         parsed = pd.to_numeric(values.astype(object), errors="coerce")
-        unread = (parsed.isna() & values.notna()).to_numpy()
-        if unread.any():
-            advice += _LABELLED if isinstance(values.dtype, pd.CategoricalDtype) else ""
-            raise DataError(
-                f"Column {values.name!r} holds {values[unread].iloc[0]!r} in row "
-                f"{values.index[unread][0]}, where a number belongs.{advice}"
-            )
-        values = parsed
-    return values.to_numpy(dtype=float, na_value=np.nan)
+        advice += _LABELLED if isinstance(values.dtype, pd.CategoricalDtype) else ""
+        refuse_rows(values, parsed.isna() & values.notna(), f"a number belongs there{advice}")
+    return parsed.to_numpy(dtype=float, na_value=np.nan)
 
 
-def refuse_rows(frame: pd.DataFrame, name: str, bad: np.ndarray, reason: str) -> None:
+def refuse_rows(values: pd.Series, bad: np.ndarray | pd.Series, reason: str) -> None:
     """Raise for the first row marked bad."""
     if bad.any():
-        value, row = column(frame, name).iloc[bad.argmax()], frame.index[bad.argmax()]
-        raise DataError(f"Column {name!r} holds {value} in row {row}: {reason}.")
+        row, value = next(values[np.asarray(bad)].items())
+        found = "is empty" if pd.isna(value) else f"holds {value!r}"
+        raise DataError(f"Column {values.name!r} {found} in row {row}: {reason}.")

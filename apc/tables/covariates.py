@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import linalg, sparse
 
 from apc.errors import DataError
-from apc.tables.columns import column, refuse_rows
+from apc.tables.columns import refuse_rows
 from apc.tables.plausibility import check_codes, likely_codes
 
 MAX_COLUMNS = 300
@@ -45,36 +45,27 @@ def refuse_constants(values: sparse.csr_array, names: Sequence[str]) -> None:
         )
 
 
-def encode(
-    frame: pd.DataFrame, names: Sequence[str], kept: np.ndarray
-) -> tuple[sparse.csr_array, tuple[str, ...]]:
+def encode(covariates: list[pd.Series], rows: int) -> tuple[sparse.csr_array, tuple[str, ...]]:
     """Numbers about their mean, and a 0/1 column for each category but the first, with names."""
-    # A row has one entry for each covariate, however many categories there are.
-    shape = np.count_nonzero(kept), len(names)
-    entries, places, terms = np.empty(shape), np.empty(shape, np.int32), list[str]()
-    for position, name in enumerate(names):
-        values = column(frame, name)[kept].infer_objects()
-        codes, categories = pd.factorize(values, sort=True)
+    blocks, terms = [sparse.csr_array((rows, 0))], list[str]()
+    for values in map(pd.Series.infer_objects, covariates):
+        name, (codes, categories) = values.name, pd.factorize(values, sort=True)
         if len(categories) < 2:
             raise DataError(f"The covariate {name!r} is the same for everyone. Leave it out.")
         if values.dtype.kind in "biuf":
             numbers = values.to_numpy(float)
-            refuse_rows(
-                values.to_frame(), str(values.name), np.isinf(numbers), "it cannot be infinite"
-            )
-            entries[:, position], places[:, position] = numbers - numbers.mean(), len(terms)
+            refuse_rows(values, np.isinf(numbers), "it cannot be infinite")
+            blocks.append(sparse.csr_array((numbers - numbers.mean())[:, None]))
             terms.append(str(name))
-            continue
-        if len(terms) + len(categories) > MAX_COLUMNS:
+        elif len(terms) + len(categories) <= MAX_COLUMNS:
+            blocks.append(sparse.eye_array(len(categories), format="csr")[:, 1:][codes])
+            terms += [f"{name}={each}" for each in categories[1:]]
+        else:
             raise DataError(
                 f"The covariate {name!r} has {len(categories):,} categories, past the limit of "
                 f"{MAX_COLUMNS} columns. If it holds numbers, convert it with pd.to_numeric."
             )
-        entries[:, position], places[:, position] = codes > 0, len(terms) + (codes - 1).clip(0)
-        terms += [f"{name}={each}" for each in categories[1:]]
-    starts = len(names) * np.arange(shape[0] + 1)
-    matrix = sparse.csr_array((entries.ravel(), places.ravel(), starts), (shape[0], len(terms)))
-    return matrix, tuple(terms)
+    return sparse.hstack(blocks, "csr"), tuple(terms)
 
 
 def refuse_clocks(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from apc.tables.axes import DIMENSIONS
-from apc.tables.labels import span_label
+from apc.tables.labels import Span
 
 if TYPE_CHECKING:
     from apc.tables.lexis import LexisTable
@@ -19,14 +19,13 @@ def notes(table: "LexisTable") -> tuple[str, ...]:
             f"Suppressed counts, each fitted as lying between {table.censored.least} and "
             f"{limits.max() - 1:g}: {(limits > 0).sum():,}."
         )
-    if table.open_top in table.ages.tolist() and not (
-        table.respondents and table.respondents.clocks
-    ):
-        closed = span_label(table.ages[-1], table.step("age"))
-        notes.append(f"The open group {table.open_top:g}+ is placed as if it were {closed}.")
-    if table.bands and not table.respondents:
+    people, top = table.respondents, table.spans("age")[-1]
+    if top.width == np.inf and table.regular and not (people and people.clocks):
+        closed = Span(top.lower, table.step("age"))
+        notes.append(f"The open group {top} is placed as if it were {closed}.")
+    if not (table.regular or people):
         notes.append("The cells form no grid, so each counts at its mean age and date.")
-        if (top := table.spans("age")[-1]).width == np.inf:
+        if top.width == np.inf:
             notes.append(
                 f"The open group {top} is placed at age {table.ages[-1]:g}, its mean under a "
                 "Gompertz curve with round parameters."
@@ -51,7 +50,7 @@ def summary(table: "LexisTable") -> pd.Series:
     facts["missing cells"] = _places(table) - len(table.cells)
     if table.kind == "individuals":
         facts["respondents"] = int(table.cells.rows.sum())
-    facts |= {f"left out, {reason}": count for reason, count in table.left_out}
+    facts |= {f"left out, {reason}": count for reason, count in table.left_out.items()}
     facts |= {f"note {number}": note for number, note in enumerate(table.notes, 1)}
     return pd.Series(facts, name="summary")
 
@@ -64,8 +63,8 @@ def heading(table: "LexisTable") -> list[str]:
         f"{len(table.ages)} age groups × {len(table.periods)} periods, "
         f"{widths} wide, {len(table.cohorts)} cohorts"
     )
-    if table.bands:
-        cells = f"{len(table.cells):,} {'triangles' if table.bands.triangles else 'cells'}"
+    if not table.regular:
+        cells = f"{len(table.cells):,} {'cells' if table.form == 'bands' else 'triangles'}"
         size = f"{cells} at {len(table.ages)} ages and {len(table.periods)} dates"
     counts = [
         f"{name[0].upper() + name[1:]}: {count:,}."
@@ -78,8 +77,8 @@ def heading(table: "LexisTable") -> list[str]:
 
 def _places(table: "LexisTable") -> int:
     """How many cells the table would have if none were missing."""
-    if table.bands:
+    if not table.regular:
         ages, periods = (len(set(table.spans(d))) for d in ("age", "period"))
-        return ages * periods * (1 + table.bands.triangles)
+        return ages * periods * (2 if table.form == "triangles" else 1)
     ages, periods = (round(np.ptp(table.levels(d)) / table.step(d)) for d in ("age", "period"))
     return (ages + 1) * (periods + 1)

@@ -15,7 +15,13 @@ class Displayed(ABC):
     def _display(self) -> Display: ...
 
     def to_frame(self) -> pd.DataFrame:
-        """The table that it prints."""
+        """The table that it prints.
+
+        Returns
+        -------
+        DataFrame
+            With every row and column, and its numbers unrounded.
+        """
         return self._display()[1]
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """The check that a table's cells leave nothing open but the slope, and any sawtooth."""
 
 import math
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,40 +34,27 @@ def refuse_gaps(table: "LexisTable") -> None:
     X = table.indicators[:, 1:]
     eigenvalues = np.linalg.eigvalsh((X.T @ X).toarray())
     zeros = int((eigenvalues < ZERO_EIGENVALUE * eigenvalues[-1]).sum())
-    if (open_directions := zeros - 2 - table.sawteeth) > 1:
+    if (left := zeros - 2 - table.sawteeth) > 1:
         smooth = " For smooth curves, pass width=None." if table.respondents else ""
-        raise DataError((_too_short(table) or _where_gaps_are(table, open_directions)) + smooth)
+        raise DataError(f"The cells leave {left} directions unidentified. {_cause(table)}{smooth}")
 
 
-def _too_short(table: "LexisTable") -> str | None:
-    """With unequal widths, a cohort is seen again only after their least common multiple."""
-    age, period = table.widths
-    cycle = math.lcm(*(round(width / table.step("cohort")) for width in (age, period)))
-    years = cycle * table.step("cohort")
+def _cause(table: "LexisTable") -> str:
+    # With unequal widths, a cohort is seen again only after their least common multiple.
+    (age, period), step = table.widths, table.step("cohort")
+    years = step * math.lcm(round(age / step), round(period / step))
     for dimension, width in (("period", period), ("age", age)):
-        if np.ptp(table.levels(dimension)) < years:
+        if np.ptp(levels := table.levels(dimension)) < years:
             return (
                 f"With {age:g}-year ages and {period:g}-year periods, the model needs at least "
-                f"{years / width + 1:g} {dimension} groups in a row, and there are "
-                f"{len(table.levels(dimension))}: no cohort is seen twice. Add more of them."
+                f"{years / width + 1:g} {dimension} groups in a row, and there are {len(levels)}: "
+                "no cohort is seen twice. Add more of them."
             )
-    return None
-
-
-def _where_gaps_are(table: "LexisTable", open_directions: int) -> str:
-    grid = table.wide()
-    missing = np.argwhere(grid.isna().to_numpy())[:4]
-    jumps = np.diff(table.ages)
-    if len(missing):
-        cells = (f"age {grid.index[i]:g} in period {grid.columns[j]:g}" for i, j in missing)
-        cause = f"The missing cells include {', '.join(cells)}"
-    elif jumps.max() > jumps.min():
-        before, after = table.ages[jumps.argmax() :][:2]
-        cause = f"The ages jump from the group at {before:g} to that at {after:g}"
-    else:
-        period_step = np.diff(table.periods).min()
-        cause = f"Ages with data are {jumps.min():g} years apart, and periods {period_step:g}"
+    ages = np.arange(table.ages[0], table.ages[-1] + SLACK, age)
+    periods = np.arange(table.periods[0], table.periods[-1] + SLACK, period)
+    empty = sorted(set(product(ages, periods)) - set(table.index))
     return (
-        f"Gaps in the table leave {open_directions} directions unidentified, not one. {cause}. "
-        "Widen the groups with width=, or select a fuller part with ages= or periods=."
+        f"The ages run from {table.ages[0]:g} to {table.ages[-1]:g}, and the empty cells include "
+        f"{', '.join(f'age {a:g} in period {p:g}' for a, p in empty[:4])}. Widen the groups with "
+        "width=, or select a fuller part with ages= or periods=."
     )

@@ -7,161 +7,155 @@ import numpy as np
 import pandas as pd
 
 from apc.errors import DataError
-from apc.tables.axes import Axis, Width, Window, checked_widths, read_axis, regroup
-from apc.tables.bands import Bands, mean_of
+from apc.tables.axes import Axis, Width, Window, checked_widths, read_axis
+from apc.tables.cells import Cells
 from apc.tables.columns import column, numbers, refuse_rows, require_frame
-from apc.tables.labels import DECIMALS, parse_label, span_label
+from apc.tables.labels import Span, parse_label
 from apc.tables.result import Advice
 
 
 class Grid:
-    """A frame's rows inside the windows, each with the cell that holds it.
+    """A frame's rows inside the windows, each with its place in the table.
 
     Attributes
     ----------
     axes
         The table's age groups and its periods, which may be wider than the rows' own.
+    form
+        As in `LexisTable`.
+    i, j
+        Each row's position on those two axes.
     parts
-        For the ages and for the periods, how many groups like each row's own fill the table's.
-    levels
-        Each row's age and period: its cell's lower bounds on a grid, or else its means.
-    cell
-        For each row, the number of its cell, which rises with age and then with period.
+        For each age group and for each period, how many of the rows' own groups fill it.
+    upper
+        Whether each row lies in the upper triangle of its square: the older, born earlier.
     """
 
     def __init__(
         self,
         frame: pd.DataFrame,
-        age: str,
-        period: str,
+        names: tuple[str, str],
         cohort: str | None,
         width: Width | None,
-        ages: Window | None,
-        periods: Window | None,
+        windows: tuple[Window | None, Window | None],
     ) -> None:
         require_frame(frame)
         frame = frame.dropna(how="all")
-        age_axis = read_axis(column(frame, age), "age", ages)
-        period_axis = read_axis(column(frame, period), "period", periods)
-        kept = (age_axis.position >= 0) & (period_axis.position >= 0)
-        self.frame, self.labels = frame[kept], (age, period)
-        self.notes = [*age_axis.notes, *period_axis.notes]
+        ages, age = read_axis(column(frame, names[0]), "age", windows[0])
+        periods, year = read_axis(column(frame, names[1]), "period", windows[1])
+        self.notes: list[str] = [*_midpoints(ages, age), *_midpoints(periods, year)]
+        kept = ~np.isnan(age + year)
         if outside := (~kept).sum():
-            self.notes.append(
-                Advice(f"Rows outside the chosen ages and periods, left out: {outside:,}.")
-            )
+            note = f"Rows outside the chosen ages and periods, left out: {outside:,}."
+            self.notes.append(Advice(note))
+        self.frame, self.names, age, year = frame[kept], names, age[kept], year[kept]
 
-        self.axes = own = age_axis.take(kept), period_axis.take(kept)
-        self.parts = np.ones((2, kept.sum()))
-        usual = age_axis.usual_width, period_axis.usual_width
-        self.widths = checked_widths(usual if width is None else width)
-        self.even = width is not None or (age_axis.on_grid and period_axis.on_grid)
-        if self.even:
-            self.axes, parts = zip(*map(regroup, own, self.widths), strict=True)
-            self.parts = np.array(parts)
-        else:
-            self.notes += [*_unevenness(age_axis), *_unevenness(period_axis)]
+        self.axes = own = ages, periods
+        if width is not None:
+            widths = checked_widths(width)
+            self.axes = ages, periods = ages.merged(widths[0]), periods.merged(widths[1])
+        self.i, self.j = ages.place(age), periods.place(year)
+        self.parts = [np.bincount(a.place(b.lowers)) for a, b in zip(self.axes, own, strict=True)]
+        self.form = "grid" if cohort is None else "triangles"
+        if cohort is None and not (ages.on_grid and periods.on_grid):
+            self.form = "bands"
+            self.notes += [*_unevenness(ages), *_unevenness(periods)]
 
-        born = np.zeros(kept.sum()) if cohort is None else self._births(cohort, own)
-        repeated = pd.MultiIndex.from_arrays([own[0].position, own[1].position, born]).duplicated()
-        if repeated.any():
+        square = periods.lowers[self.j] - ages.lowers[self.i]
+        born = square if cohort is None else self._births(cohort, own, age, year)
+        self.upper = born < square
+        if (repeated := pd.MultiIndex.from_arrays([age, year, born]).duplicated()).any():
             raise DataError(
-                f"The cell at {self.cell_name(int(repeated.argmax()))} is repeated. If the rows "
-                "are Lexis triangles, name their birth years with cohort=. If they are other parts "
-                "of it, add up their counts. If they are populations, such as the sexes, "
-                "apc.read_tables gives a table for each."
+                f"The cell at {self.cell_name(repeated)} is repeated. If the rows are Lexis "
+                "triangles, name their birth years with cohort=. If they are other parts of it, "
+                "add up their counts. If they are populations, such as the sexes, apc.read_tables "
+                "gives a table for each."
             )
 
-        self.levels = np.array([axis.lowers[axis.position] for axis in self.axes])
-        self.top = self.axes[0].open_top
-        self.bands: Bands | None = None
-        if cohort is not None or not self.even:
-            # 1 in an upper triangle, −1 in a lower one, and 0 in a whole square.
-            half = np.where(born < self.levels[1] - self.levels[0], 1, -1) * (cohort is not None)
-            self._leave_the_grid(half)
-        row, place = (np.unique(levels, return_inverse=True)[1] for levels in self.levels)
-        self.cell = row * (place.max(initial=0) + 1) + place
-
-    def _leave_the_grid(self, half: np.ndarray) -> None:
-        """Move each row to its cell's centre. A triangle's is a sixth of a side from a square's."""
-        older, spans = half * self.widths[0] / 6, {}
-        for i, (axis, shift) in enumerate(zip(self.axes, (older, -older), strict=True)):
-            groups = axis.spans
-            self.levels[i] = np.take([*map(mean_of, groups)], axis.position) + shift
-            rows = zip(self.levels[i].round(DECIMALS), axis.position, strict=True)
-            spans[axis.dimension] = {level: groups[position] for level, position in rows}
-        self.top, self.bands = None, Bands(spans, triangles=bool(half.any()))
-
-    def _births(self, name: str, own: tuple[Axis, Axis]) -> np.ndarray:
+    def _births(
+        self, name: str, own: tuple[Axis, Axis], age: np.ndarray, year: np.ndarray
+    ) -> np.ndarray:
         """Each row's first year of birth, checked to be that of one of its square's triangles."""
-        side = own[0].usual_width
-        for axis in own:
-            if (odd := ~np.isclose(axis.widths, side)).any():
+        for ages, periods in (own, self.axes):
+            if odd := [x for x in ages.spans + periods.spans if x.width != ages.width]:
                 raise DataError(
-                    f"Lexis triangles are halves of squares, but the {axis.dimension} group "
-                    f"{axis.spans[odd.argmax()]} is not {side:g} years wide. Leave it out with "
-                    f"{axis.dimension}s=, or add up the triangles."
+                    f"Lexis triangles are halves of squares, but the group {odd[0]} is not "
+                    f"{ages.width:g} years wide. Leave it out with ages= or periods=, give both "
+                    "one width=, or add up the triangles."
                 )
-        if self.widths[0] != self.widths[1]:
-            raise DataError("Lexis triangles need one width= for the ages and the periods.")
-        spans = map(parse_label, column(self.frame, name))
-        born = np.array([span.lower if span else np.nan for span in spans])
-        age, period = (axis.lowers[axis.position] for axis in own)
-        earlier = period - age - born
+        labels, side = column(self.frame, name), own[0].width
+        born = np.array([span.lower if span else np.nan for span in map(parse_label, labels)])
+        earlier = own[1].lowers[own[1].place(year)] - own[0].lowers[own[0].place(age)] - born
         reason = f"a triangle's first year of birth is its period minus its age, or {side:g} less"
-        refuse_rows(self.frame, name, ~(np.isclose(earlier, 0) | np.isclose(earlier, side)), reason)
+        refuse_rows(labels, ~(np.isclose(earlier, 0) | np.isclose(earlier, side)), reason)
         return born
 
-    def cell_name(self, row: int) -> str:
-        age, period = (column(self.frame, name).iloc[row] for name in self.labels)
+    @property
+    def size(self) -> np.ndarray:
+        """For each row, the number of rows that make up its cell."""
+        return self.parts[0][self.i] * self.parts[1][self.j]
+
+    def cell_name(self, rows: np.ndarray) -> str:
+        """The labels of the first row marked True."""
+        age, period = (column(self.frame, name)[rows].iloc[0] for name in self.names)
         return f"age {age}, period {period}"
 
     def refuse(self, bad: np.ndarray, name: str, reason: str) -> None:
         if bad.any():
-            row = int(bad.argmax())
-            value = column(self.frame, name).iloc[row]
-            raise DataError(f"Column {name!r} is {value} at {self.cell_name(row)}: {reason}.")
+            value = column(self.frame, name)[bad].iloc[0]
+            raise DataError(f"Column {name!r} is {value} at {self.cell_name(bad)}: {reason}.")
 
     def measure(self, name: str) -> np.ndarray:
         """A column of rates, events or exposure, with NaN where it is empty."""
-        values = numbers(self.frame, name)
+        values = numbers(column(self.frame, name))
         self.refuse((values < 0) | np.isinf(values), name, "it cannot be negative or infinite")
         return values
 
-    def whole_cells(self, how: str, *measures: np.ndarray) -> np.ndarray:
-        """Which rows belong to cells that lack no part, with notes on the others."""
-        if (self.parts > 1).any():
-            ages, periods = self.widths
-            into = f"{ages:g}-year" + f" ages and {periods:g}-year period" * (ages != periods)
-            self.notes.append(f"Finer groups were {how} into {into} groups.")
-        cell, known = self.cell, ~np.isnan(measures).any(axis=0)
-        # A sum of the other parts would be that of different ages or years.
-        whole = known & (np.bincount(cell, known)[cell] == self.parts.prod(axis=0))
+    def gather(self, values: np.ndarray, weights: np.ndarray, how: str) -> tuple[Cells, np.ndarray]:
+        """Cells with the sum of their values over that of their weights, and each row's, or −1."""
+        ages, periods = self.axes
+        if (self.size > 1).any():
+            apart = f" ages and {periods.width:g}-year period" * (ages.width != periods.width)
+            self.notes.append(f"Finer groups were {how} into {ages.width:g}-year{apart} groups.")
+        shape = len(ages.spans), 2, len(periods.spans)
+        place = np.ravel_multi_index((self.i, self.upper, self.j), shape)
+        # A sum of some of a cell's parts would be that of other ages or years.
+        known = ~np.isnan(values + weights)
+        whole = known & (np.bincount(place, known)[place] == self.size)
         if (broken := known & ~whole).any():
-            first = np.flatnonzero(broken)[cell[broken].argmin()]
-            age, period = (axis.spans[axis.position[first]] for axis in self.axes)
+            i, _, j = np.unravel_index(place[broken].min(), shape)
             self.notes.append(
-                f"Cells left out because a part of each is missing: {len(set(cell[broken])):,}, "
-                f"the first at age {age}, period {period}."
+                f"Cells left out because a part of each is missing: {len(set(place[broken])):,}, "
+                f"the first at age {ages.spans[i]}, period {periods.spans[j]}."
             )
-        for axis in self.axes:
-            used = set(axis.position[whole].tolist())
-            if lost := ", ".join(str(x) for i, x in enumerate(axis.spans) if i not in used):
+        for axis, used in ((ages, set(self.i[whole])), (periods, set(self.j[whole]))):
+            if lost := ", ".join(str(x) for k, x in enumerate(axis.spans) if k not in used):
                 self.notes.append(f"Left out for having no usable cell: {axis.dimension} {lost}.")
-        return whole
+        rows, cell = whole & (weights > 0), np.full(len(place), -1)
+        occupied, cell[rows] = np.unique(place[rows], return_inverse=True)
+        if unexposed := len(np.unique(place[whole])) - len(occupied):
+            self.notes.append(f"Cells with no exposure, left out: {unexposed:,}.")
 
-    def gather(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For the rows marked True: each one's cell, and those cells' ages and periods."""
-        _, first, cell = np.unique(self.cell[rows], return_index=True, return_inverse=True)
-        age, period = self.levels[:, rows][:, first]
-        return cell, age, period
+        i, upper, j = np.unravel_index(occupied, shape)
+        age, period = ages.lowers[i], periods.lowers[j]
+        if self.form != "grid":  # a triangle's centre is a sixth of a side from its square's
+            older = np.where(upper, 1, -1) * ages.width / 6 * (self.form == "triangles")
+            age = np.take([span.mean for span in ages.spans], i) + older
+            period = np.take([span.mean for span in periods.spans], j) - older
+        total, weight = (np.bincount(cell[rows], x[rows]) for x in (values, weights))
+        return Cells.of_aggregates(age, period, total / weight, weight), cell
+
+
+def _midpoints(axis: Axis, years: np.ndarray) -> Iterator[str]:
+    name, first = axis.dimension, axis.spans[0]
+    if np.nanmin(years) > first.lower:
+        yield Advice(f"The {name}s were read as mid-points, so the first group is {first}.")
 
 
 def _unevenness(axis: Axis) -> Iterator[str]:
     """Notes on what keeps an axis off a grid, which may be a mistyped label."""
-    spans, name = axis.spans, axis.dimension
-    if odd := [str(x) for x in spans if x.width not in (axis.usual_width, np.inf)]:
-        more = ", …" * (len(odd) > 6)
-        yield f"{name.title()} groups of another width than the rest: {', '.join(odd[:6])}{more}."
-    if gaps := [span_label(a.end, b.lower - a.end) for a, b in pairwise(spans) if b.lower > a.end]:
-        yield f"No {name} group covers {', '.join(gaps)}."
+    if odd := [*map(str, axis.odd)]:
+        shown = ", ".join(odd[:6]) + ", …" * (len(odd) > 6)
+        yield f"{axis.dimension.title()} groups of another width than the rest: {shown}."
+    if gaps := [Span(a.end, b.lower - a.end) for a, b in pairwise(axis.spans) if b.lower > a.end]:
+        yield f"No {axis.dimension} group covers {', '.join(map(str, gaps))}."

@@ -6,7 +6,10 @@ from functools import lru_cache
 from numbers import Real
 from typing import NamedTuple
 
+import numpy as np
+
 DECIMALS = 6  # years are rounded to these, so that thirds and tenths compare as equal
+MODAL_AGE_AT_DEATH, AGEING = 85, 0.11  # round figures for a rich country, not a published table
 
 
 class Span(NamedTuple):
@@ -18,6 +21,23 @@ class Span(NamedTuple):
     @property
     def end(self) -> float:
         return self.lower + (self.width or 1)
+
+    @property
+    def mean(self) -> float:
+        """The middle of the group or, for an open one, the mean age of those who have reached it.
+
+        An open group's ages x ≥ a are weighted by survival under Gompertz's (1825) law,
+
+            S(x) = exp(H(a) − H(x)),    H(x) = exp(b (x − M)),
+
+        with the round parameters M = `MODAL_AGE_AT_DEATH` and b = `AGEING`.
+        """
+        if self.width != math.inf:
+            return (self.lower + self.end) / 2
+        x = self.lower + np.arange(0.05, 120, 0.1)
+        H = np.exp(AGEING * (x - MODAL_AGE_AT_DEATH))
+        # To half a year, so that its cohorts are among those of the other groups.
+        return round(2 * np.average(x, weights=np.exp(H[0] - H))) / 2
 
     def __str__(self) -> str:
         return span_label(self.lower, self.width or 1)

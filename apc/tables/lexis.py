@@ -1,7 +1,7 @@
 """The Lexis table: an outcome by age group and period, with cohorts on the diagonals."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +12,12 @@ from scipy import sparse
 from apc.errors import DataError, choose
 from apc.tables import description
 from apc.tables.aggregates import from_counts, from_rates
-from apc.tables.axes import DIMENSIONS, Window, checked_width, inside
-from apc.tables.bands import Bands
+from apc.tables.axes import DIMENSIONS, Axis, Window, checked_width, inside
 from apc.tables.cells import Cells, Censored
-from apc.tables.covariates import refuse_constants
+from apc.tables.clocks import in_cells
 from apc.tables.display import Display, Displayed
 from apc.tables.gaps import refuse_gaps
-from apc.tables.grouping import in_cells
-from apc.tables.labels import DECIMALS, Span, span_label
+from apc.tables.labels import DECIMALS, Span
 from apc.tables.margins import margin
 from apc.tables.outcome import Outcome
 from apc.tables.respondents import Respondents, from_individuals
@@ -58,17 +56,16 @@ class LexisTable(Displayed):
     """
 
     cells: Cells
-    widths: tuple[float, float]  # of the age groups and of the periods
+    axes: tuple[Axis, Axis]  # the age groups and the periods, some of which may have no cell
+    form: str  # "grid"; or "bands" or "triangles", whose levels are mean ages and dates
     outcome: Outcome
     label: str
-    per: float = 1.0
     remarks: tuple[str, ...] = ()
-    left_out: tuple[tuple[str, int], ...] = ()
-    open_top: float | None = None  # the level of an open top age group
-    single_years: bool = False  # each period has the data of its first year only
+    per: float = 1.0
     censored: Censored | None = None
     respondents: Respondents | None = None
-    bands: Bands | None = None  # if the groups form no grid
+    left_out: dict[str, int] = field(default_factory=dict)  # respondents, by the reason
+    single_years: bool = False  # each period has the data of its first year only
     no_level: str = ""  # why the result that holds this table has no values in its units
 
     @one_thread()
@@ -89,12 +86,10 @@ class LexisTable(Displayed):
         """
         if not ((people := self.respondents) and people.clocks):
             return self
-        groups = people.clocks[0].groups(1), people.clocks[1].groups(1)
-        cells, cell, bands = in_cells(people.response, people.weight, groups, people.clocks, False)
+        axes = people.clocks[0].groups(1), people.clocks[1].groups(1)
+        cells, cell = in_cells(people.response, people.weight, people.clocks, axes, "bands", True)
         people = replace(people, cell=cell)
-        return replace(
-            self, cells=cells, widths=(1, 1), open_top=None, respondents=people, bands=bands
-        )
+        return replace(self, cells=cells, axes=axes, form="bands", respondents=people)
 
     def select(
         self,
@@ -129,14 +124,10 @@ class LexisTable(Displayed):
             censored=self.censored and self.censored.take(kept),
             respondents=self.respondents and self.respondents.take(kept),
         )
-        if table.respondents:
-            refuse_constants(table.respondents.covariates, table.covariates)
         if self.kind != "individuals":
             return table.with_notes(f"Cells left out by selection: {(~kept).sum():,}.")
-        left_out = dict(self.left_out)
-        dropped = int(self.cells.rows[~kept].sum())
-        left_out["outside the window"] = left_out.get("outside the window", 0) + dropped
-        return replace(table, left_out=tuple(left_out.items()))
+        outside = self.left_out.get("outside the window", 0) + int(self.cells.rows[~kept].sum())
+        return replace(table, left_out=self.left_out | {"outside the window": outside})
 
     def with_notes(self, *sentences: str) -> "LexisTable":
         """A copy whose summary also says these things.
@@ -156,14 +147,19 @@ class LexisTable(Displayed):
     @property
     def regular(self) -> bool:
         """Whether the groups form a grid, with one width for the ages and one for the periods."""
-        return self.bands is None
+        return self.form == "grid"
+
+    @property
+    def widths(self) -> tuple[float, float]:
+        """The usual width in years of the age groups, and that of the periods."""
+        return self.axes[0].width, self.axes[1].width
 
     def require_grid(self, method: str) -> None:
         """Refuse a table that is not `regular`, in the name of a method that needs one."""
-        if not self.bands:
+        if self.regular:
             return
         remedy = "Merge the groups with width=, or keep the even ones with ages= and periods=."
-        if self.bands.triangles:
+        if self.form == "triangles":
             remedy = "Add up the two triangles of each square, and leave out cohort=."
         if self.respondents:
             remedy = "Give the table a width=, and surveys of one length; then pass it, not a fit."
@@ -180,11 +176,18 @@ class LexisTable(Displayed):
         list of Span
             The `lower` bound and `width` of the group at each level.
         """
-        levels = self.levels(choose(dimension, DIMENSIONS[:2], "dimension")).tolist()
-        if self.bands:
-            return [self.bands.spans[dimension][level] for level in levels]
-        top = self.open_top if dimension == "age" else None
-        return [Span(x, np.inf if x == top else self.step(dimension)) for x in levels]
+        axis = self.axes[DIMENSIONS.index(choose(dimension, DIMENSIONS[:2], "dimension"))]
+        spans = [axis.spans[position] for position in axis.place(self.levels(dimension))]
+        if dimension == "period" and self.single_years:
+            return [Span(span.lower, 1) for span in spans]
+        return spans
+
+    def holding(self, dimension: str, year: float) -> tuple[float, Span] | None:
+        """In a table of bands, the level and span of the age group or period that holds a year."""
+        if self.form != "bands" or dimension == "cohort":
+            return None
+        groups = zip(self.levels(dimension).tolist(), self.spans(dimension), strict=True)
+        return next(((x, span) for x, span in groups if span.lower <= year < span.end), None)
 
     def starts(self, dimension: str) -> np.ndarray:
         """The year in which each level's group starts. On a grid, and for cohorts, the level.
@@ -233,14 +236,18 @@ class LexisTable(Displayed):
         str
             The name, for an axis or a sentence.
         """
-        choose(dimension, DIMENSIONS, "dimension")
-        if dimension == "age" and level == self.open_top:
-            return span_label(level, np.inf)
         age, period = self.widths[0], 1 if self.single_years else self.widths[1]
-        born = (level, 1) if age == period else (level - age, age + period)
-        spans = {"age": (level, age), "period": (level, period), "cohort": born}
-        label = self.bands.label(dimension, level) if self.bands else span_label(*spans[dimension])
-        return re.sub(r"^(\d\d)(\d\d–)\1(\d\d)$", r"\1\2\3", label)
+        if held := self.holding(choose(dimension, DIMENSIONS, "dimension"), level):
+            span = Span(held[1].lower, np.ceil(held[1].end - held[1].lower))
+        elif not self.regular:
+            span = Span(round(level, 1), 1)
+        elif dimension == "cohort":
+            span = Span(level, 1) if age == period else Span(level - age, age + period)
+        elif dimension == "age":
+            span = Span(level, np.inf if Span(level, np.inf) in self.axes[0].spans else age)
+        else:
+            span = Span(level, period)
+        return re.sub(r"^(\d\d)(\d\d–)\1(\d\d)$", r"\1\2\3", str(span))
 
     @property
     def sawteeth(self) -> int:

@@ -1,13 +1,15 @@
-"""Numbers that are not what they seem: codes among a survey's answers, and counts in thousands."""
+"""Data that are not what they seem: codes among answers, and counts withheld or in thousands."""
 
 import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from apc.errors import DataError
 from apc.tables.cells import Cells
+from apc.tables.grid import Grid
 from apc.tables.labels import DECIMALS
 from apc.tables.result import Advice
 
@@ -17,6 +19,8 @@ WELL_USED = 20, 0.02  # a scale's last point has this many answers and this shar
 MOST_THOUSANDS = 100_000  # a typical cell has under a hundred million person-years
 FEW_CELLS = 30  # a smaller table looks smooth by chance too often for a note
 SMOOTH_VARIANCE, SMOOTH_P = 0.2, 0.01  # the share of Poisson's variance, and its p-value
+SMALLEST_PRINTED = 3, 40  # where a source that withholds small counts is likely to start
+CHANCE_GAPS = 2  # so few empty counts show no pattern
 
 
 def check_codes(codes: list[int], name: str, missing: Collection[object] | None) -> list[str]:
@@ -28,6 +32,21 @@ def check_codes(codes: list[int], name: str, missing: Collection[object] | None)
             "answers, pass missing=[]."
         )
     return [Advice(f"{found} These were kept as answers.")] if codes else []
+
+
+def refuse_suppressed(grid: Grid, count: np.ndarray, at_risk: np.ndarray) -> None:
+    """Stop if counts are empty only where they are smallest, since dropping them would bias."""
+    empty, smallest = np.isnan(count) & (at_risk > 0), count[count > 0].min(initial=np.inf)
+    if empty.sum() <= CHANCE_GAPS or not SMALLEST_PRINTED[0] <= smallest <= SMALLEST_PRINTED[1]:
+        return
+    least_at_age = pd.Series(count).groupby(grid.i).transform("min")
+    if not (least_at_age[empty] > 2 * smallest).any():
+        raise DataError(
+            f"{empty.sum():,} counts are empty, the first at {grid.cell_name(empty)}, all at ages "
+            f"with few events, and none is from 1 to {smallest - 1:g}. They look suppressed, and a "
+            "fit without them would be biased. Give the source's limit, as in suppressed_below=10, "
+            "or suppressed_below=0 if they are simply missing."
+        )
 
 
 def check_unit(cells: Cells) -> list[str]:

@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from apc.errors import DataError, choose
-from apc.tables.axes import Width, Window, checked_width, checked_widths, inside
+from apc.tables.axes import Width, Window, checked_widths, inside
 from apc.tables.cells import CellRows
-from apc.tables.columns import as_numbers, column, numbers, refuse_rows, several
-from apc.tables.covariates import encode, refuse_clocks, unanswered
-from apc.tables.grouping import Clock, in_cells
+from apc.tables.clocks import Clock, in_cells
+from apc.tables.columns import column, numbers, refuse_rows, several
+from apc.tables.covariates import encode, refuse_clocks, refuse_constants, unanswered
 from apc.tables.outcome import BY_LIKELIHOOD
 from apc.tables.plausibility import check_codes, likely_codes
 from apc.tables.survey import SurveyDesign
@@ -21,10 +21,7 @@ from apc.tables.survey import SurveyDesign
 if TYPE_CHECKING:
     from apc.tables.lexis import LexisTable
 
-_RECODE = (
-    " Give each answer a number, as with .map({'Yes': 1, 'No': 0}), and list any that stand for no"
-    " answer in missing=."
-)
+_RECODE = ". Number the answers, as with .map({'Yes': 1, 'No': 0}), or list this one in missing="
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +40,9 @@ class Respondents(CellRows):
         rows = kept_cells[self.cell]
         clocks = self.clocks and (self.clocks[0].take(rows), self.clocks[1].take(rows))
         part = replace(super().take(kept_cells), covariates=self.covariates[rows], clocks=clocks)
-        if part.survey and part.unit is not None and len(part.unit):
+        if rows.any():
+            refuse_constants(part.covariates, self.names)
+        if part.survey and part.unit is not None and rows.any():
             return replace(part, survey=part.survey.covering(part.unit))
         return part
 
@@ -116,8 +115,8 @@ def from_individuals(
     >>> table.summary()["respondents"]
     52029
     """
-    binomial = choose(likelihood, ("gaussian", "binomial"), "likelihood") == "binomial"
-    grouped_dates = choose(dates, ("actual", "grouped"), "dates") == "grouped"
+    model = BY_LIKELIHOOD[choose(likelihood, ("gaussian", "binomial"), "likelihood")]
+    dated = choose(dates, ("actual", "grouped"), "dates") == "actual"
     age_width, period_width = checked_widths(1 if width is None else width)
     covariates, missing = several(covariates), None if missing is None else several(missing)
     if outcome in covariates:
@@ -125,93 +124,69 @@ def from_individuals(
     all_ages = Clock.of_ages(column(df, age), top_age)
     all_dates = Clock.of_dates(column(df, period))
     answers = column(df, outcome).mask(lambda answers: answers.isin(missing or []))
-    y = as_numbers(answers, _RECODE)
-    w = np.ones(len(y)) if weight is None else numbers(df, weight)
+    weights = pd.Series(np.ones(len(df))) if weight is None else column(df, weight)
+    y, w = numbers(answers, _RECODE), numbers(weights)
 
     # Who counts.
-    placed = ~(np.isnan(all_ages.start) | np.isnan(all_dates.start))
-    in_window = placed & inside(all_ages.start, ages, "age")
-    in_window &= inside(all_dates.start, periods, "period")
+    placed = ~np.isnan(all_ages.stated + all_dates.stated)
+    in_window = placed & inside(all_ages.stated, ages, "age")
+    in_window &= inside(all_dates.stated, periods, "period")
     design = [name for name in (strata, psu) if name is not None]
     has_design = np.all([column(df, name).notna() for name in design], axis=0)
-    complete = in_window & has_design & ~(np.isnan(y) | np.isnan(w))
-    refuse_rows(df, outcome, complete & np.isinf(y), "an outcome cannot be infinite")
-    if binomial:
+    kept = in_window & has_design & ~(np.isnan(y) | np.isnan(w))
+    refuse_rows(answers, kept & np.isinf(y), "an outcome cannot be infinite")
+    refuse_rows(weights, kept & ((w < 0) | np.isinf(w)), "a weight cannot be negative or infinite")
+    if likelihood == "binomial":
         reason = "a yes/no outcome is 1 or 0, and codes for no answer belong in missing="
-        refuse_rows(df, outcome, complete & (y != 0) & (y != 1), reason)
-    if weight is not None:
-        bad = complete & ((w < 0) | np.isinf(w))
-        refuse_rows(df, weight, bad, "a weight cannot be negative or infinite")
-    kept = complete & (w > 0)
-    outside = placed.sum() - in_window.sum()
-    left_out = {"outside the window": outside, "missing a value": len(y) - outside - complete.sum()}
-    if weightless := complete.sum() - kept.sum():
-        left_out["of zero weight"] = weightless
+        refuse_rows(answers, kept & (y != 0) & (y != 1), reason)
+    outside = int(placed.sum() - in_window.sum())
+    left_out = {"outside the window": outside, "missing a value": int((~kept).sum()) - outside}
+    if weightless := int((kept & (w == 0)).sum()):
+        left_out["of zero weight"], kept = weightless, kept & (w > 0)
     notes = []
     for name in covariates:
         lacking, on_codes = unanswered(column(df, name), kept, missing)
         notes += on_codes
         if lacking.any():
-            left_out[f"missing the covariate {name!r}"] = lacking.sum()
-            kept = kept & ~lacking
+            left_out[f"missing the covariate {name!r}"], kept = int(lacking.sum()), kept & ~lacking
     if not kept.any():
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
         raise DataError(f"No respondent is left to analyse: {reasons}.")
-    needed = [name for name in (*design, outcome, weight, *covariates) if name is not None]
-    notes += _lost_surveys(df, needed, all_dates.start, in_window, kept)
+    years = np.floor(all_dates.stated)
+    if (lost := np.setdiff1d(years[in_window & ~kept], pd.unique(years[kept]))).size:
+        rows = in_window & np.isin(years, lost)
+        needed = filter(None, (*design, outcome, weight, *covariates))
+        blank = " or ".join(repr(x) for x in needed if column(df, x)[rows].isna().mean() > 0.5)
+        cause = f", mostly for lack of {blank}" if blank else ""
+        notes.append(f"Whole surveys were left out{cause}: {', '.join(f'{x:g}' for x in lost)}.")
 
     # Their cells.
-    rows = slice(None) if kept.all() else np.flatnonzero(kept)
-    y, w, clocks = y[rows], w[rows] / w[rows].mean(), (all_ages.take(rows), all_dates.take(rows))
+    y, w, clocks = y[kept], w[kept] / w[kept].mean(), (all_ages.take(kept), all_dates.take(kept))
     notes += check_codes(likely_codes(y), outcome, missing)
-    if (top := clocks[0].top) == clocks[0].start.max() and not grouped_dates:
+    axes = clocks[0].groups(age_width, ages), clocks[1].groups(period_width, periods)
+    form = "grid" if width is not None and axes[1].on_grid else "bands"
+    cells, cell = in_cells(y, w, clocks, axes, form, dated)
+    exact_age, year = (clock.exact for clock in clocks)
+    if dated and axes[0].spans[-1].width == np.inf:
         notes.append(
-            f"Ages of {top:g} and over were taken as {clocks[0].exact.max():g}, their mean under a "
-            "Gompertz curve with round parameters."
+            f"Ages of {clocks[0].stated.max():g} and over were taken as {exact_age.max():g}, their "
+            "mean under a Gompertz curve with round parameters."
         )
-    groups = clocks[0].groups(age_width, ages), clocks[1].groups(period_width, periods)
-    regular = width is not None and groups[1].on_grid
-    if width is not None and all_dates.surveys:
+    if width is not None and all_dates.labels:
         notes.append("Each labelled survey is one period, so only the ages were put in groups.")
-    actual = None if grouped_dates else clocks
-    cells, cell, bands = in_cells(y, w, groups, actual, regular)
+    notes += [*all_ages.edge_notes(axes[0], True), *all_dates.edge_notes(axes[1], not dated)]
 
     # Their design and covariates.
     survey = unit = None
     if design or weight is not None:
         sampled = has_design if design else kept
         survey, unit = SurveyDesign.read(df[sampled], weight, strata, psu, kept[sampled])
-    values, terms = encode(df, covariates, kept)
-    ages_used, years = (clock.exact for clock in clocks)
+    values, terms = encode([column(df, name)[kept].rename(name) for name in covariates], len(y))
     if terms:
-        times = {"age": ages_used, "period": years, "cohort": years - ages_used}
+        times = {"age": exact_age, "period": year, "cohort": year - exact_age}
         times |= {"cohort group": (cells.period - cells.age)[cell], "age and period": cell}
         refuse_clocks(values, terms, times)
-    labels = df.index[rows].to_numpy()
-    notes += all_ages.edge_notes(groups[0], strict=True)
-    notes += all_dates.edge_notes(groups[1], strict=grouped_dates)
-    return cls(
-        cells,
-        (age_width, checked_width(groups[1].widths[0])),
-        BY_LIKELIHOOD[likelihood],
-        label or str(outcome),
-        remarks=tuple(notes),
-        left_out=tuple((reason, int(count)) for reason, count in left_out.items()),
-        open_top=groups[0].open_top if regular else None,
-        respondents=Respondents(cell, y, w, labels, years, actual, values, terms, unit, survey),
-        bands=bands,
-    )
-
-
-def _lost_surveys(
-    df: pd.DataFrame, needed: list[str], dates: np.ndarray, in_window: np.ndarray, kept: np.ndarray
-) -> list[str]:
-    """A note on the years that lost every respondent, and the columns that they lack."""
-    years = np.floor(dates)
-    lost = np.setdiff1d(years[in_window & ~kept], pd.unique(years[kept]))
-    if not lost.size:
-        return []
-    rows = in_window & np.isin(years, lost)
-    lacking = " or ".join(repr(x) for x in needed if column(df, x)[rows].isna().mean() > 0.5)
-    cause = f", mostly for lack of {lacking}" if lacking else ""
-    return [f"Whole surveys were left out{cause}: {', '.join(f'{x:g}' for x in lost)}."]
+    index, actual = df.index[kept].to_numpy(), clocks if dated else None
+    people = Respondents(cell, y, w, index, year, actual, values, terms, unit, survey)
+    label = label or str(outcome)
+    return cls(cells, axes, form, model, label, tuple(notes), respondents=people, left_out=left_out)

@@ -17,9 +17,10 @@ class SurveyDesign:
     """Every sampling unit. Those with no respondent in the table still count in their stratum."""
 
     stratum: np.ndarray  # of each unit, numbered from zero
-    labels: pd.DataFrame  # each unit's values of strata= and psu=, or its row's own label
+    labels: pd.DataFrame  # each unit's stratum and name, in the user's words
+    columns: tuple[object, ...]  # those of strata= and psu=; none for a simple sample
     df: int
-    description: str = ""  # the columns that gave it
+    description: str = ""
 
     @classmethod
     def read(
@@ -31,24 +32,24 @@ class SurveyDesign:
         used: np.ndarray,
     ) -> tuple["SurveyDesign", np.ndarray]:
         """The design, and the unit of each row that is used. Units are numbered within strata."""
-        stratum = (
-            np.zeros(len(frame), int) if strata is None else column(frame, strata).factorize()[0]
-        )
-        unit = first_row = np.arange(len(frame))
+        labels = pd.DataFrame({"stratum": 0, "unit": frame.index.to_flat_index()})
+        for part, name in (("stratum", strata), ("unit", psu)):
+            if name is not None:
+                labels[part] = column(frame, name).array
+        unit = np.arange(len(frame))
         if psu is not None:
-            within, names = column(frame, psu).factorize()
-            pairs = stratum * len(names) + within
-            _, first_row, unit = np.unique(pairs, return_index=True, return_inverse=True)
-        columns = [column(frame, name).name for name in (strata, psu) if name is not None]
-        labels = frame[columns].iloc[first_row]
+            unit, labels = _numbered(labels), labels.drop_duplicates()
         parts = {"weights": weight, "strata": strata, "primary sampling units": psu}
         named = ", ".join(f"{part} ({name})" for part, name in parts.items() if name is not None)
-        return cls(stratum[first_row], labels, 0, named).covering(unit[used]), unit[used]
+        columns = tuple(name and column(frame, name).name for name in (strata, psu))
+        design = cls(_numbered(labels[["stratum"]]), labels, columns, 0, named)
+        return design.covering(unit[used]), unit[used]
 
     @classmethod
     def of_respondents(cls, count: int) -> "SurveyDesign":
         """A simple sample, in which each respondent is a unit."""
-        return cls(np.zeros(count, int), pd.DataFrame(), count - 1)
+        labels = pd.DataFrame({"stratum": 0, "unit": np.arange(count)})
+        return cls(np.zeros(count, int), labels, (), count - 1)
 
     @classmethod
     def union(cls, designs: Sequence["SurveyDesign"]) -> tuple["SurveyDesign", list[np.ndarray]]:
@@ -57,23 +58,14 @@ class SurveyDesign:
         Units with the same labels are the same unit. Designs that are labelled differently, or not
         at all, share none.
         """
-        first, sizes = designs[0], [len(each.stratum) for each in designs]
-        labels = pd.concat([each.labels for each in designs])
-        if len(labels) == sum(sizes) and all(
-            each.labels.columns.equals(first.labels.columns) for each in designs
-        ):
-            named_by_row = labels.columns.empty or first.labels.duplicated().any()
-            names = pd.MultiIndex.from_frame(labels.reset_index(drop=not named_by_row))
-            unit = names.factorize()[0]
-            stratified = any(each.stratum.any() for each in designs)
-            strata = labels.iloc[:, 0].factorize()[0] if stratified else 0 * unit
-        else:
-            unit = np.arange(sum(sizes))
-            offsets = np.cumsum([0] + [each.stratum.max() + 1 for each in designs[:-1]])
-            strata = np.concatenate([each.stratum for each in designs]) + offsets.repeat(sizes)
-        stratum = np.zeros(unit.max() + 1, int)
-        stratum[unit] = strata
-        return cls(stratum, labels, first.df), np.split(unit, np.cumsum(sizes)[:-1])
+        first = designs[0]
+        alike = first.columns and all(each.columns == first.columns for each in designs)
+        labels = pd.concat(x.labels.assign(survey=0 if alike else i) for i, x in enumerate(designs))
+        if not alike:  # even rows that have one label in an index are then different people
+            labels["unit"] = np.arange(len(labels))
+        unit, units = _numbered(labels), labels.drop_duplicates()
+        design = cls(_numbered(units[["survey", "stratum"]]), units, first.columns, first.df)
+        return design, np.split(unit, np.cumsum([len(each.labels) for each in designs[:-1]]))
 
     def covering(self, units: np.ndarray) -> "SurveyDesign":
         """The design for respondents in these units, whose number less their strata is its df."""
@@ -107,6 +99,11 @@ class SurveyDesign:
         by_unit = ((size > 1) / np.sqrt(others))[self.stratum]
         centring = sparse.csc_array((by_unit, self.stratum, np.arange(len(by_unit) + 1)))
         return (size / others)[self.stratum], centring.tocsr()
+
+
+def _numbered(labels: pd.DataFrame) -> np.ndarray:
+    """A number for each distinct row, in order of first appearance."""
+    return labels.groupby([*labels], sort=False, dropna=False, observed=True).ngroup().to_numpy()
 
 
 def cross_products(rows: sparse.csr_array, weight: np.ndarray) -> sparse.csc_array:

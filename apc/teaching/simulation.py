@@ -11,7 +11,7 @@ from apc.core.effects import Effects
 from apc.core.estimate import Estimate
 from apc.core.layout import tilt
 from apc.errors import choose
-from apc.tables.axes import DIMENSIONS, Width, Window, check_extent, checked_widths
+from apc.tables.axes import DIMENSIONS, Axis, Width, Window, check_extent, checked_widths
 from apc.tables.cells import Cells
 from apc.tables.lexis import LexisTable
 from apc.tables.outcome import LogRate, Outcome
@@ -57,11 +57,11 @@ def known_effects(
     widths = checked_widths(width)
     for dimension, window in (("age", ages), ("period", periods)):
         check_extent(np.array(window), dimension)
-    axes = zip((ages, periods), widths, strict=True)
-    grid = np.meshgrid(*(np.arange(a, b + 1, step) for (a, b), step in axes), indexing="ij")
+    axes = Axis.even("age", ages, widths[0]), Axis.even("period", periods, widths[1])
+    grid = np.meshgrid(axes[0].lowers, axes[1].lowers, indexing="ij")
     ones = np.ones(grid[0].size)
     cells = Cells.of_aggregates(grid[0].ravel(), grid[1].ravel(), 0 * ones, ones)
-    layout = LexisTable(cells, widths, LogRate(), "simulated rate")
+    layout = LexisTable(cells, axes, "grid", LogRate(), "simulated rate")
     parts = [np.array([intercept])]
     for dimension, curve in zip(DIMENSIONS, (age, period, cohort), strict=True):
         levels = layout.levels(dimension)
@@ -179,7 +179,7 @@ def simulate_survey(
     within = sd**2 * rng.gamma((n - 1) / 2, 2)  # χ², which may here have no degrees of freedom
     cells = Cells.of_aggregates(layout.cells.age, layout.cells.period, mean, n.astype(float))
     cells = replace(cells, rows=n, within=within)
-    return LexisTable(cells, layout.widths, Outcome(), "simulated outcome")
+    return LexisTable(cells, layout.axes, layout.form, Outcome(), "simulated outcome")
 
 
 def _frame(truth: Effects, **columns: np.ndarray | float) -> pd.DataFrame:

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import apc
-from apc.tables.bands import mean_of
 from apc.tables.labels import Span
 
 BANDS = ("0", "1-4", "5-14", "15-24", "25-64", "65-84", "85+")
@@ -50,7 +49,7 @@ def test_an_open_group_is_near_its_real_mean_age(top):
     rows = pd.read_csv(apc.datasets.path("danish_mortality"))
     age = rows["age"].str.rstrip("+").astype(int) + 0.5
     real = np.average(age, weights=rows["person_years"] * (age > top))
-    assert mean_of(Span(top, np.inf)) == pytest.approx(real, abs=1.5)
+    assert Span(top, np.inf).mean == pytest.approx(real, abs=1.5)
 
 
 def test_a_year_names_the_band_that_holds_it():
@@ -116,7 +115,7 @@ def test_surveys_keep_their_labels_and_a_top_code_is_an_open_group():
     assert facts["age groups"] == "13, from 20–24 to 80+"
     fitted = apc.fit(table).table
     assert fitted.periods.tolist() == [1999.5, 2001.5, 2003.5, 2006.5]
-    assert fitted.ages[-2:].tolist() == [79, mean_of(Span(80, np.inf)) - 0.5]
+    assert fitted.ages[-2:].tolist() == [79, Span(80, np.inf).mean - 0.5]
     labelled = survey().astype({"age": str}).replace({"age": {"80": "80+"}})
     pd.testing.assert_frame_equal(apc.LexisTable.from_individuals(labelled).wide(), table.wide())
 

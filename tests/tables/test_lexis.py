@@ -221,7 +221,7 @@ def test_the_note_on_suppressed_counts_follows_a_selection():
 def test_a_stray_age_code_is_pointed_out():
     ages, years = np.meshgrid([*range(20, 40), 99], range(2000, 2020))
     frame = pd.DataFrame({"age": ages.ravel(), "year": years.ravel()})
-    with pytest.raises(apc.DataError, match="jump from the group at 35 to that at 95"):
+    with pytest.raises(apc.DataError, match="from 20 to 95, and the empty cells include age 40"):
         apc.LexisTable.from_individuals(frame.assign(outcome=np.sin(frame.index)))
 
 

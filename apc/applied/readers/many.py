@@ -110,9 +110,10 @@ def _respondents(people: Any, by: Sequence[str], keywords: dict[str, Any]) -> Ma
         # The others stay in the frame with no age, so that their sampling units still count.
         masked = people.assign(**{str(age.name): age.where(number == position)})
         table = LexisTable.from_individuals(masked, **keywords)
-        left_out, others = dict(table.left_out), int(((number >= 0) & (number != position)).sum())
+        others = int(((number >= 0) & (number != position)).sum())
+        left_out = table.left_out | {"in other strata": others}
         left_out["missing a value"] -= others
-        return replace(table, left_out=(*left_out.items(), ("in other strata", others)))
+        return replace(table, left_out=left_out)
 
     for position, (levels, _) in enumerate(groups):
         yield levels, partial(make, position)

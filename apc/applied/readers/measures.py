@@ -65,8 +65,8 @@ def to_person_years(records: Records, options: Options) -> None:
     if "exposure" not in records.measures or options.likelihood != "poisson":
         return
     frame, name = records.frame, records.measures["exposure"]
-    periods = read_axis(frame[PERIOD], "period", None)
-    years = periods.widths[periods.position]
+    periods, starts = read_axis(frame[PERIOD], "period", None)
+    years = np.array([span.width for span in periods.spans])[periods.place(starts)]
     if (years == 1).all() or options.mean_population is False:
         return
     if options.mean_population:

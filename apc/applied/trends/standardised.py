@@ -89,7 +89,7 @@ def standardised(
     ('WHO world standard, ages 15–64', [14.8, 14.0, 15.7])
     """
     table = as_table(table)
-    if table.bands and table.bands.triangles:
+    if table.form == "triangles":
         table.require_grid("A standardised rate")
     weights, heading = standard_weights(table, standard, ages)
     period = table.positions("period")
