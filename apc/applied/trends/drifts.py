@@ -1,5 +1,6 @@
 """The summaries that epidemiologists report, with the definitions of NCI's APC web tool."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,14 +32,20 @@ class Summary(Displayed):
     ['estimate', 'lower', 'upper']
     """
 
+    fit: Identified
     title: str
     assumption: str
     _frame: pd.DataFrame
+    level: float
     no_change: float | None = None
-    table: LexisTable | None = None
-    notes: tuple[str, ...] = ()
-    fit: Identified | None = None
-    level: float = 0.95
+
+    @property
+    def table(self) -> LexisTable:
+        return self.fit.table
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.fit.notes
 
     def to_frame(self) -> pd.DataFrame:
         """Estimate, lower and upper.
@@ -100,15 +107,11 @@ def net_drift(
     """
     fit = _on_log_scale(data, errors)
     by_cells = choose(weighting, ("cells", "equal"), "weighting") == "cells"
-    weights = drift_weights(fit.table, by_cells)
-    return _summary(
-        fit,
-        f"Net drift{_of_what(fit.table)}{'' if by_cells else ' with equal weights'}, % a year",
-        "None about the slopes: this is the period and cohort trends added together.",
-        _per_cent(_frame(fit.stacked.map(weights), pd.Index(["net drift"]), level)),
-        level,
-        no_change=0,
-    )
+    slope = fit.stacked.map(drift_weights(fit.table, by_cells))
+    frame = _per_cent(slope.to_frame(["net drift"], level).drop(columns="se"))
+    title = f"Net drift{_of_what(fit.table)}{'' if by_cells else ' with equal weights'}, % a year"
+    assumption = "None about the slopes: this is the period and cohort trends added together."
+    return Summary(fit, title, assumption, frame, level, no_change=0)
 
 
 @one_thread()
@@ -132,18 +135,15 @@ def local_drifts(
     True
     """
     fit = _on_log_scale(data, errors)
-    slopes = _slopes_by_age(fit.table)
-    frame = _per_cent(_frame(fit.trends(np.nan_to_num(slopes)), _index(fit.table, "age"), level))
-    frame[np.isnan(slopes).any(axis=1)] = np.nan
-    return _summary(
-        fit,
-        f"Local drift{_of_what(fit.table)}, % a year",
+    slopes = group_slopes(fit.table, "age", along="period")
+    frame = by_group(fit, fit.trends(np.nan_to_num(slopes)), "age", level, _per_cent)
+    frame.loc[np.isnan(slopes).any(axis=1), ["estimate", "lower", "upper"]] = np.nan
+    title = f"Local drift{_of_what(fit.table)}, % a year"
+    assumption = (
         "None about the slopes: each mixes the period trend with that of the cohorts passing "
-        "through the age.",
-        mark_empty(frame, fit, "age"),
-        level,
-        no_change=0,
+        "through the age."
     )
+    return Summary(fit, title, assumption, frame, level, no_change=0)
 
 
 def longitudinal_age_curve(
@@ -171,23 +171,17 @@ def longitudinal_age_curve(
     fit = _on_log_scale(data, errors)
     table = fit.table
     cohort = _middle(table, "cohort") if cohort is None else cohort
-    weights = embed(table, "age", np.eye(len(table.ages))).T + level_weights(
-        table, "cohort", cohort
-    )
+    weights = _each_level(table, "age") + level_weights(table, "cohort", cohort)
     weights[:, Block.intercept] = 1
     # In place of the period effects, their least-squares line through the cells.
     mean_period = table.cells.period.mean()
     weights += np.outer(table.ages + cohort - mean_period, slope_weights(table, "period", True))
     weights += embed(table, "period", table.indicators.mean(axis=0)[table.block("period")])
     curve = _with_bias(fit, weights, "cohort", cohort)
-    frame = table.to_natural(_frame(curve, _index(table, "age"), level))
-    return _summary(
-        fit,
-        f"Longitudinal age curve of cohort {table.group_label('cohort', cohort)}, {table.label}",
-        "It is the age effect only if the period slope is zero: its slope is θ₁.",
-        mark_empty(frame, fit, "age", cohort=cohort),
-        level,
-    )
+    frame = by_group(fit, curve, "age", level, table.to_natural, cohort=cohort)
+    title = f"Longitudinal age curve of cohort {table.group_label('cohort', cohort)}, {table.label}"
+    assumption = "It is the age effect only if the period slope is zero: its slope is θ₁."
+    return Summary(fit, title, assumption, frame, level)
 
 
 def rate_ratios(
@@ -218,17 +212,13 @@ def rate_ratios(
     table, other = fit.table, _OTHER[choose(dimension, tuple(_OTHER), "dimension")]
     reference = _middle(table, dimension) if reference is None else reference
     ratios = _with_bias(fit, ratio_weights(table, dimension, reference), dimension, reference)
-    frame = np.exp(_frame(ratios, _index(table, dimension), level))
-    return _summary(
-        fit,
-        f"{table.outcome.ratio} ratio to {dimension} ".capitalize()
-        + table.group_label(dimension, reference),
+    frame = by_group(fit, ratios, dimension, level, np.exp, **{dimension: reference})
+    title = f"{table.outcome.ratio} ratio to {dimension} {table.group_label(dimension, reference)}"
+    assumption = (
         f"The {other} slope is zero: all the drift is given to {dimension}, so period and cohort "
-        "ratios cannot be read together.",
-        mark_empty(frame, fit, dimension, **{dimension: reference}),
-        level,
-        no_change=1,
+        "ratios cannot be read together."
     )
+    return Summary(fit, title.capitalize(), assumption, frame, level, no_change=1)
 
 
 def drift_weights(table: LexisTable, by_cells: bool = True) -> np.ndarray:
@@ -239,23 +229,27 @@ def drift_weights(table: LexisTable, by_cells: bool = True) -> np.ndarray:
 def local_drift_weights(table: LexisTable) -> np.ndarray:
     """A row for each age. It is NaN for an age seen in only one period, which has no trend."""
     # The effects already refer to evenly spaced dates, wherever the respondents really fell.
-    return _slopes_by_age(table) @ table.indicators
+    return group_slopes(table, "age", along="period") @ table.indicators
 
 
-def _slopes_by_age(table: LexisTable) -> np.ndarray:
-    """For each age, the weights on the cells that give its least-squares slope over the periods."""
-    period, at_age = table.cells.period, table.cell_levels("age") == table.ages[:, None]
-    centred = at_age * (period - (at_age @ period / at_age.sum(axis=1))[:, None])
+def group_slopes(table: LexisTable, dimension: str, along: str) -> np.ndarray:
+    """For each group, the weights on the cells that give its least-squares slope along a clock."""
+    x, members = table.cell_levels(along), table.indicators.T[table.block(dimension)].toarray()
+    centred = members * (x - (members @ x / members.sum(axis=1))[:, None])
     spread = (centred**2).sum(axis=1, keepdims=True)
     return centred / np.where(spread > 0, spread, np.nan)
 
 
 def ratio_weights(table: LexisTable, dimension: str, reference: float) -> np.ndarray:
     """A row for each period or cohort: its log ratio to the reference, with the whole drift."""
-    every = embed(table, dimension, np.eye(len(table.levels(dimension)))).T
-    contrasts = every - level_weights(table, dimension, reference)
+    contrasts = _each_level(table, dimension) - level_weights(table, dimension, reference)
     years = contrasts @ linear_effect(table, dimension)
     return contrasts + np.outer(years, slope_weights(table, _OTHER[dimension], by_cells=True))
+
+
+def _each_level(table: LexisTable, dimension: str) -> np.ndarray:
+    """A row of weights for each of a dimension's effects."""
+    return embed(table, dimension, np.eye(len(table.levels(dimension)))).T
 
 
 def _with_bias(fit: Identified, weights: np.ndarray, dimension: str, reference: float) -> Estimate:
@@ -280,21 +274,6 @@ def _of_what(table: LexisTable) -> str:
     return " in the odds" * (table.outcome.ratio == "odds")
 
 
-def _index(table: LexisTable, dimension: str) -> pd.Index:
-    return pd.Index(table.levels(dimension), name=dimension)
-
-
-def _summary(
-    fit: Identified,
-    title: str,
-    assumption: str,
-    frame: pd.DataFrame,
-    level: float,
-    no_change: float | None = None,
-) -> Summary:
-    return Summary(title, assumption, frame, no_change, fit.table, fit.notes, fit, level)
-
-
 def _middle(table: LexisTable, dimension: str) -> float:
     age, period = (levels[(len(levels) - 1) // 2] for levels in (table.ages, table.periods))
     levels, middle = table.levels(dimension), period if dimension == "period" else period - age
@@ -305,15 +284,15 @@ def _per_cent(slope: pd.DataFrame) -> pd.DataFrame:
     return 100 * np.expm1(slope)
 
 
-def _frame(estimate: Estimate, index: pd.Index, level: float) -> pd.DataFrame:
-    return estimate.to_frame(index, level).drop(columns="se")
-
-
-def mark_empty(
-    frame: pd.DataFrame, fit: Identified, dimension: str, **references: float
+def by_group(
+    fit: Identified, values: Estimate, dimension: str, level: float, units: Callable, **held: float
 ) -> pd.DataFrame:
-    """With a column that marks the rows that rest on a group with no events, if any do."""
-    empty = fit.empty_groups
-    marks = frame.index.isin(empty.get(dimension, ()))
-    marks |= any(level in empty.get(d, ()) for d, level in references.items())
+    """A value for each group and its interval, turned into `units` by an increasing function.
+
+    A column marks any rows that rest on a group with no events: their own, or one that is `held`.
+    """
+    index, empty = pd.Index(fit.table.levels(dimension), name=dimension), fit.empty_groups
+    frame = units(values.to_frame(index, level).drop(columns="se"))
+    marks = index.isin(empty.get(dimension, ()))
+    marks |= any(group in empty.get(d, ()) for d, group in held.items())
     return frame.assign(no_events=marks) if marks.any() else frame

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from apc.applied.trends.drifts import group_slopes
 from apc.core.estimate import Estimate, wald
 from apc.core.fit import Fit, as_table, fit
 from apc.core.layout import polynomials
@@ -67,18 +68,20 @@ class Interaction(Displayed):
     @property
     def deviations(self) -> pd.DataFrame:
         """Each cohort's mean interaction."""
-        members = self._members("cohort")
-        return self._by_cohort(members / members.sum(axis=1, keepdims=True), "Mean interaction")
+        return self._by_cohort(self._means("cohort"), "Mean interaction")
 
     @property
     def slopes(self) -> pd.DataFrame:
         """How each cohort's interaction changes as it ages, per year; NaN if it is seen once."""
-        return self._by_cohort(self._trends(power=2), "Slope of the interaction")
+        slopes = group_slopes(self.table, "cohort", along="age")
+        return self._by_cohort(slopes, "Slope of the interaction")
 
     @property
     def linear_contrasts(self) -> pd.DataFrame:
         """The `slopes` as contrasts of length one, which is how R's ``APCI`` reports them."""
-        return self._by_cohort(self._trends(power=1), "Linear contrast of the interaction")
+        slopes = group_slopes(self.table, "cohort", along="age")
+        contrasts = slopes / np.linalg.norm(slopes, axis=1, keepdims=True)
+        return self._by_cohort(contrasts, "Linear contrast of the interaction")
 
     def main_effects(self, dimension: str) -> pd.DataFrame:
         """The mean of each ``"age"`` or ``"period"``, less the mean of all the cells.
@@ -88,8 +91,8 @@ class Interaction(Displayed):
         DataFrame
             The columns estimate, se, lower and upper, by level.
         """
-        members = self._members(choose(dimension, ("age", "period"), "dimension"))
-        weights = members / members.sum(axis=1, keepdims=True) - 1 / members.shape[1]
+        means = self._means(choose(dimension, ("age", "period"), "dimension"))
+        weights = means - 1 / len(self.table.cells)
         index = pd.Index(self.table.levels(dimension), name=dimension)
         return titled(self.cells.map(weights).to_frame(index), f"Main effects of {dimension}", self)
 
@@ -116,14 +119,10 @@ class Interaction(Displayed):
             grids = grids - grids.mean(axis=axis, keepdims=True)
         return grids.reshape(rows.shape)
 
-    def _members(self, dimension: str) -> np.ndarray:
-        return np.equal.outer(self.table.levels(dimension), self.table.cell_levels(dimension))
-
-    def _trends(self, power: int) -> np.ndarray:
-        members, age = self._members("cohort"), self.table.cells.age
-        centred = members * (age - (members @ age / members.sum(axis=1))[:, None])
-        length = np.linalg.norm(centred, axis=1, keepdims=True)
-        return centred / np.where(length > 0, length, np.nan) ** power
+    def _means(self, dimension: str) -> np.ndarray:
+        """For each group, the weights on the cells that give its mean."""
+        members = self.table.levels(dimension)[:, None] == self.table.cell_levels(dimension)
+        return members / members.sum(axis=1, keepdims=True)
 
     def _by_cohort(self, weights: np.ndarray, title: str) -> pd.DataFrame:
         cohorts = pd.Index(self.table.cohorts, name="cohort")
@@ -138,13 +137,9 @@ class Interaction(Displayed):
             f"Each cohort's deviation, in {self.table.scale}, and its slope per year. Any steady "
             "trend across cohorts is in the age and period main effects.",
         ]
-        parts = {"deviation": self.deviations, "slope": self.slopes}
-        columns = {
-            name + suffix: frame[column]
-            for name, frame in parts.items()
-            for column, suffix in (("estimate", ""), ("se", "_se"))
-        }
-        return lines, pd.DataFrame(columns), self.table.notes + self.notes
+        both = pd.concat([x[["estimate", "se"]] for x in (self.deviations, self.slopes)], axis=1)
+        both.columns = ["deviation", "deviation_se", "slope", "slope_se"]
+        return lines, both, self.table.notes + self.notes
 
 
 def interaction(table: LexisTable | Fit, *, errors: str | None = None) -> Interaction:
@@ -199,9 +194,8 @@ def interaction(table: LexisTable | Fit, *, errors: str | None = None) -> Intera
         Terms(terms).basis
     )
     if robust and table.respondents:
-        cells = replace(
-            cells, factor=np.hstack([cells.factor, _shifts(fit(data, errors="robust"))])
-        )
+        shifts = _shifts(fit(data, errors="robust"))
+        cells = replace(cells, factor=np.hstack([cells.factor, shifts]))
     note = f"A weak prior (SD {_WEAK_SD:g}) keeps the terms of cells with no events finite."
     return Interaction(table, cells, (note,) if len(terms) > 1 or solution.fell_back else ())
 

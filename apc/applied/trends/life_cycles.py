@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from apc.applied.trends.drifts import Summary, mark_empty
+from apc.applied.trends.drifts import Summary, by_group
 from apc.core.fit import as_identified
 from apc.core.identified import Identified
 from apc.core.predictions import natural_frame, prediction_weights
@@ -130,36 +130,20 @@ def cohort_careers(
     [20, 25, 30]
     """
     fit = as_identified(data, errors)
-    table = fit.table
-    weights = table.indicators
-    if not fluctuations:
-        kept = np.ones(weights.shape[1])
-        kept[table.block("period")] = 0
-        weights = weights.multiply(kept).tocsr()
+    table, kept = fit.table, np.ones(len(fit.stacked.mean))
+    kept[table.block("period")] = fluctuations
+    values = fit.stacked.map(table.indicators.multiply(kept).tocsr())
     cells = pd.MultiIndex.from_frame(table.to_frame()[["cohort", "age"]])
-    frame = natural_frame(table, fit.stacked.map(weights), cells, level).sort_index()
+    frame = natural_frame(table, values, cells, level).sort_index()
     which = "with" if fluctuations else "without"
-    return Careers(
-        f"Cohort careers {which} the period fluctuations, {table.label}",
-        "None about the slopes. A career mixes ageing with the times that the cohort lived in.",
-        frame,
-        table=table,
-        notes=fit.notes,
-        fit=fit,
-        level=level,
-    )
+    title = f"Cohort careers {which} the period fluctuations, {table.label}"
+    reading = "A career mixes ageing with the times that the cohort lived in"
+    return Careers(fit, title, f"None about the slopes. {reading}.", frame, level)
 
 
 def _curve(fit: Identified, dimension: str, name: str, reading: str, level: float) -> Summary:
     table = fit.table
-    index = pd.Index(table.levels(dimension), name=dimension)
-    predictors = fit.stacked.map(prediction_weights(table, dimension, index.tolist()))
-    return Summary(
-        f"{name}, {table.label}",
-        f"None about the slopes. {reading}.",
-        mark_empty(natural_frame(table, predictors, index, level), fit, dimension),
-        table=table,
-        notes=fit.notes,
-        fit=fit,
-        level=level,
-    )
+    weights = prediction_weights(table, dimension, table.levels(dimension).tolist())
+    frame = by_group(fit, fit.stacked.map(weights), dimension, level, table.to_natural)
+    assumption = f"None about the slopes. {reading}."
+    return Summary(fit, f"{name}, {table.label}", assumption, frame, level)

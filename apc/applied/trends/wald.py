@@ -1,17 +1,10 @@
 """The seven Wald tests of NCI's APC web tool (Rosenberg, Check and Anderson 2014)."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from apc.applied.trends.drifts import (
-    drift_weights,
-    local_drift_weights,
-    ratio_weights,
-)
+from apc.applied.trends.drifts import drift_weights, local_drift_weights, ratio_weights
 from apc.core.fit import as_identified
 from apc.core.identified import Identified
 from apc.core.layout import Block, embed, identified_basis
@@ -52,7 +45,7 @@ def wald_tests(data: LexisTable | Identified, *, errors: str | None = None) -> p
      'local drifts = net drift': 6}
     """
     fit = as_identified(data, errors)
-    table = fit.table
+    table, basis = fit.table, identified_basis(fit.table)
     drift, local = drift_weights(table), local_drift_weights(table)
     ratios = "ratios = 1" if table.outcome.ratio else "differences = 0"
     joint = {f"{d} deviations = 0": _curvature_weights(table, d) for d in DIMENSIONS}
@@ -61,10 +54,8 @@ def wald_tests(data: LexisTable | Identified, *, errors: str | None = None) -> p
         joint[f"{dimension} {ratios}"] = ratio_weights(table, dimension, reference)
     joint["local drifts = net drift"] = local[~np.isnan(local).any(axis=1)] - drift
 
-    testable, basis = _testable(fit), identified_basis(table)
-    rows = {"net drift = 0": _test(fit, drift[None] @ basis)}
-    for name, weights in joint.items():
-        rows[name] = _test(fit, testable(weights) @ basis)
+    hypotheses = {"net drift = 0": drift[None]} | _testable(fit, joint)
+    rows = {name: _test(fit, weights @ basis) for name, weights in hypotheses.items()}
     tests = pd.DataFrame.from_dict(rows, "index", columns=["chi_square", "df", "p_value"])
     return titled(tests.rename_axis("hypothesis"), "Wald tests", fit)
 
@@ -75,16 +66,16 @@ def _curvature_weights(table: LexisTable, dimension: str) -> np.ndarray:
     return embed(table, dimension, linalg.null_space(np.vander(levels - levels.mean(), 2).T)).T
 
 
-def _testable(fit: Identified) -> Callable[[np.ndarray], np.ndarray]:
-    """What turns rows of weights into the independent combinations that the data can test."""
+def _testable(fit: Identified, joint: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Of each hypothesis's rows of weights, the independent combinations that the data can test."""
     table = fit.table
     if fit.testable_shapes is None:
         silent = linalg.null_space((table.indicators.T @ table.indicators).toarray(), SILENT)
-        return partial(_estimable, silent=silent)
+        return {name: _estimable(rows, silent) for name, rows in joint.items()}
     plane = np.eye(Block.nonlinear.start)
     shapes = identified_basis(table) @ linalg.block_diag(plane, *fit.testable_shapes.values())
     shapes /= np.linalg.norm(shapes, axis=0)
-    return lambda weights: linalg.orth(weights @ shapes, UNTESTABLE).T @ weights
+    return {name: linalg.orth(rows @ shapes, UNTESTABLE).T @ rows for name, rows in joint.items()}
 
 
 def _estimable(weights: np.ndarray, silent: np.ndarray) -> np.ndarray:
