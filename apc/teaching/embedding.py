@@ -1,9 +1,11 @@
 """A fit and the scripts that show it, as HTML that needs no kernel and no network."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -18,14 +20,34 @@ def source(name: str) -> str:
     return files("apc.teaching").joinpath(name).read_text(encoding="utf-8")
 
 
-def element(tag: str, spec: dict[str, Any], scripts: Sequence[str]) -> str:
-    """A custom element and its scripts, which share one scope with line.js and drawing.js."""
-    code = "\n".join(map(source, ["line.js", "drawing.js", *scripts]))
-    return (
-        f'<{tag} data-spec="{escape(json.dumps(spec, allow_nan=False))}">'
-        f"This figure needs JavaScript. In a notebook, run the cell again.</{tag}>"
-        f"<script>(() => {{\n{code}}})();</script>"
-    )
+@dataclass(frozen=True, repr=False)
+class Widget:
+    """A custom element that is live in Jupyter and on the web, and a picture in print."""
+
+    description: str
+    tag: str
+    scripts: list[str]  # they share one scope with line.js and drawing.js
+    spec: dict[str, Any]  # all that the scripts know
+    draw: Callable[[Any], None]  # the picture, on a Matplotlib figure
+
+    def __repr__(self) -> str:
+        return self.description
+
+    def _repr_html_(self) -> str:
+        code = "\n".join(map(source, ["line.js", "drawing.js", *self.scripts]))
+        return (
+            f'<{self.tag} data-spec="{escape(json.dumps(self.spec, allow_nan=False))}">'
+            f"This figure needs JavaScript. In a notebook, run the cell again.</{self.tag}>"
+            f"<script>(() => {{\n{code}}})();</script>"
+        )
+
+    def _repr_png_(self) -> bytes:
+        from matplotlib.figure import Figure
+
+        figure, picture = Figure(figsize=(8, 3.6), layout="constrained"), BytesIO()
+        self.draw(figure)
+        figure.savefig(picture, format="png", dpi=260)
+        return picture.getvalue()
 
 
 def check_limits(limits: tuple[float, float] | None) -> None:

@@ -1,8 +1,7 @@
 """A slider that moves along the solution line, in a notebook or a web page, with no kernel."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from io import BytesIO
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,52 +9,10 @@ import numpy as np
 from apc.assumptions.bounds import Bounds
 from apc.core.fit import as_identified
 from apc.core.identified import Identified
-from apc.core.layout import slopes_on_line
 from apc.errors import choose
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
-from apc.teaching.embedding import check_limits, describe, element
-
-
-@dataclass(frozen=True, repr=False)
-class Slider:
-    """What `apc.slider` returns: live in Jupyter and on the web, and a picture in print."""
-
-    spec: dict[str, Any]
-
-    def __repr__(self) -> str:
-        return f"A slider for the {self.spec['dimension']} slope. It shows in Jupyter."
-
-    def _repr_html_(self) -> str:
-        return element("apc-slider", self.spec, ["slider.js"])
-
-    def _repr_png_(self) -> bytes:
-        """Draw the first data set at three places on the slider."""
-        from matplotlib.figure import Figure
-
-        from apc.plot.style import label_years
-
-        data, dimension = self.spec["sets"][0], self.spec["dimension"]
-        shown = [dimension] if self.spec["only"] else DIMENSIONS
-        figure = Figure(figsize=(8, 3.2), layout="constrained")
-        axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
-        low, high = np.clip(data["allowed"] or data["limits"], *data["limits"])
-        theta = data["slopes"]["age"], data["slopes"]["cohort"]  # where the period slope is zero
-        digits = max(0, int(2 - np.log10(np.ptp(data["limits"]))) + 1)
-        for value, dashes in zip(np.linspace(low, high, 3), ("--", "-", ":"), strict=True):
-            slopes = slopes_on_line(theta, dimension, value)
-            for ax, d in zip(axes, shown, strict=True):
-                levels = np.array(data["levels"][d])
-                effects = data["nonlinear"][d] + slopes[d] * (levels - levels.mean())
-                ax.plot(levels, effects, dashes, label=f"{value:z.{digits}f}".replace("-", "−"))
-                label_years(ax, d, ticks=4)
-        axes[0].set_ylabel(f"Effect on {data['scale']}", parse_math=False)
-        title = f"{dimension.capitalize()} slope\nper year"
-        figure.legend(handles=axes[0].lines, title=title, loc="outside right center")
-        figure.suptitle(data["name"], parse_math=False)
-        picture = BytesIO()
-        figure.savefig(picture, format="png", dpi=260)
-        return picture.getvalue()
+from apc.teaching.embedding import Widget, check_limits, describe
 
 
 def slider(
@@ -65,7 +22,7 @@ def slider(
     only: str | None = None,
     degree: int | None = None,
     limits: tuple[float, float] | None = None,
-) -> Slider:
+) -> Widget:
     """Drag one slope, and watch the three curves tilt while the fit to the data stays put.
 
     Parameters
@@ -84,7 +41,7 @@ def slider(
 
     Returns
     -------
-    Slider
+    Widget
         It shows in Jupyter and on the web, and as a picture in print.
 
     Examples
@@ -93,21 +50,39 @@ def slider(
     A slider for the age slope. It shows in Jupyter.
     """
     dimension = "period" if only is None else choose(only, DIMENSIONS, "only")
-    named = fits if isinstance(fits, Mapping) else {"": fits}
+    given = fits if isinstance(fits, Mapping) else {"": fits}
+    named = {name: as_identified(data) for name, data in given.items()}
     if not named:
         raise ValueError("Give at least one fit.")
     if degree is not None and only is None:
         raise ValueError("degree= needs only=, because smoothed curves would change the fit.")
     check_limits(limits)
     sets = []
-    for name, data in named.items():
-        fit = as_identified(data)
+    for name, fit in named.items():
         allowed = None if bounds is None else _allowed(bounds, fit, dimension)
         ends = limits or _default_limits(fit, dimension, allowed or [])
         start = np.clip(0.0, *np.clip(allowed or ends, *ends))
         place = {"limits": list(map(float, ends)), "allowed": allowed, "start": float(start)}
         sets.append({"name": str(name), **place, **describe(fit, degree)})
-    return Slider({"sets": sets, "dimension": dimension, "only": only is not None})
+    spec = {"sets": sets, "dimension": dimension, "only": only is not None}
+    description = f"A slider for the {dimension} slope. It shows in Jupyter."
+    draw = partial(_draw, next(iter(named.values())), sets[0], only, degree)
+    return Widget(description, "apc-slider", ["slider.js"], spec, draw)
+
+
+def _draw(fit: Identified, shown: dict, only: str | None, degree: int | None, figure: Any) -> None:
+    """The fit at three places on the slider."""
+    from apc import plot
+
+    low, high = np.clip(shown["allowed"] or shown["limits"], *shown["limits"])
+    digits = int(3 - np.log10(np.ptp(shown["limits"])))
+    slopes = list(np.linspace(low, high, 3).round(digits) + 0.0)  # which turns −0 into 0
+    if only:
+        plot.candidates(fit, slopes, only, degree=degree, ax=figure.subplots())
+    else:
+        solutions = [fit.effects(period=slope) for slope in slopes]
+        plot.effects(*solutions, axes=figure.subplots(1, 3, sharey=True), intervals=False)
+    figure.suptitle(shown["name"], parse_math=False)
 
 
 def _allowed(bounds: Bounds, fit: Identified, dimension: str) -> list[float]:

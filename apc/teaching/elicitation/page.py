@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
-from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -56,17 +56,10 @@ enter leaves this page. When you have finished, press “Copy answer” and send
 
 
 @dataclass(frozen=True, repr=False)
-class Elicitation:
-    """What `apc.elicit` returns: live in Jupyter and on the web, and a picture in print."""
+class Elicitation(embedding.Widget):
+    """What `apc.elicit` returns."""
 
     posterior: Identified
-    spec: dict[str, Any]
-
-    def __repr__(self) -> str:
-        return (
-            f"A page that asks for a prior on the {self.spec['dimension']} slope. It shows in "
-            "Jupyter, and .save() writes it to a file."
-        )
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write the page as one HTML file that needs no network. It holds each cell's outcome.
@@ -88,25 +81,6 @@ class Elicitation:
             advice = "Choose another name, or pass overwrite=True."
             raise FileExistsError(f"{path} already exists. {advice}") from None
         return path
-
-    def _repr_html_(self) -> str:
-        spec = self.spec | {"style": embedding.source("elicitation/style.css")}
-        return embedding.element("apc-elicit", spec, [f"elicitation/{s}.js" for s in SCRIPTS])
-
-    def _repr_png_(self) -> bytes:
-        """Draw the curves to choose from. Paper cannot hide the results, so it has none."""
-        from matplotlib.figure import Figure
-        from matplotlib.ticker import MaxNLocator
-
-        from apc.plot import candidates
-
-        figure = Figure(figsize=(6.4, 3.8), layout="constrained")
-        slopes = MaxNLocator(10, steps=[1, 2, 3, 5, 10]).tick_values(*self.spec["limits"])
-        dimension, degree = self.spec["dimension"], self.spec["degree"]
-        candidates(self.posterior, list(slopes), dimension, degree=degree, ax=figure.subplots())
-        picture = BytesIO()
-        figure.savefig(picture, format="png", dpi=260)
-        return picture.getvalue()
 
 
 def elicit(
@@ -188,8 +162,25 @@ def elicit(
         "set": embedding.describe(post, None),
         "anchors": quantiles.anchors(post, dimension),
         "shapes": quantiles.shapes(),
+        "style": embedding.source("elicitation/style.css"),
     }
-    return Elicitation(post, spec)
+    description = (
+        f"A page that asks for a prior on the {dimension} slope. It shows in Jupyter, and .save() "
+        "writes it to a file."
+    )
+    scripts = [f"elicitation/{name}.js" for name in SCRIPTS]
+    return Elicitation(description, "apc-elicit", scripts, spec, partial(_draw, post, spec), post)
+
+
+def _draw(post: Identified, spec: dict[str, Any], figure: Any) -> None:
+    """The curves to choose from. Paper cannot hide the results, so it has none."""
+    from matplotlib.ticker import MaxNLocator
+
+    from apc.plot import candidates
+
+    figure.set_size_inches(6.4, 3.8)
+    slopes = MaxNLocator(10, steps=[1, 2, 3, 5, 10]).tick_values(*spec["limits"])
+    candidates(post, list(slopes), spec["dimension"], degree=spec["degree"], ax=figure.subplots())
 
 
 def _even_limits(post: Identified, dimension: str) -> tuple[float, float]:
