@@ -70,10 +70,10 @@ def test_the_variances_are_the_peak_of_the_restricted_likelihood_and_give_the_sa
     assert_allclose(fit.coefficients["se"], np.sqrt(np.diag(M @ S @ M.T)), rtol=1e-5)
 
 
-def test_a_large_tables_knots_change_little(monkeypatch):
+def test_the_short_waves_of_a_large_table_change_little(monkeypatch):
     table, found = with_every_misfit(20, 20, surface=0.01), []
-    for knots in (design.KNOTS, 400):
-        monkeypatch.setattr(design, "KNOTS", knots)
+    for waves in (design.EXACT_WAVES, 400):
+        monkeypatch.setattr(design, "EXACT_WAVES", waves)
         fit = apc.fit(table)
         drifts = apc.local_drifts(fit).to_frame()
         found.append([*fit.theta["se"], *fit.nonlinear["se"], *drifts["upper"] - drifts["lower"]])
@@ -87,7 +87,7 @@ def test_a_sparse_design_gives_what_the_dense_one_does(monkeypatch, smooth):
     for few, kind in ((len(table.cells), design.Design), (0, design.LargeDesign)):
         monkeypatch.setattr(design, "FEW_CELLS", few)
         fit = apc.fit(table, smooth=smooth)
-        assert type(fit.errors.misfit.design) is kind
+        assert type(fit.errors.mixed.design) is kind
         found.append(
             [*fit.estimate.se, fit.estimate.df, *apc.local_drifts(fit).to_frame()["upper"]]
         )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special
+from scipy import special, stats
 
 import apc
 from apc import LexisTable
@@ -123,6 +123,40 @@ def test_one_population_in_six_is_found_nearly_as_often_as_by_a_poisson_test():
     default, poisson = np.mean(found, axis=0)
     assert default[-1] >= 0.8 * poisson[-1] > 0.5
     assert default[3:5].mean() <= 0.1  # the curves of age and period, which they share
+
+
+def test_faint_speeds_in_every_population_do_not_pass_for_different_cohort_curves():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(30):
+        walks = rng.normal(0, 0.0013, (6, len(np.unique(AGE)))).cumsum(axis=1)
+        speeds = (walks - walks.mean(axis=1, keepdims=True))[:, (AGE - 30) // 5]
+        log_rates = [NO_COHORTS + speed * (PERIOD - PERIOD.mean()) for speed in speeds]
+        fits = [apc.fit(counted(log_rate, rng, 5e5)) for log_rate in log_rates]
+        both = apc.compare(*fits), apc.compare(*(apc.fit(fit, dispersion=1) for fit in fits))
+        found.append([each.tests.loc["nonlinear cohort", "p_value"] < 0.05 for each in both])
+    default, poisson = np.mean(found, axis=0)
+    assert default <= 0.15 < 0.4 < poisson
+
+
+def test_each_population_against_the_rest_is_the_deleted_residual_of_a_meta_analysis():
+    rng = np.random.default_rng(1)
+    sizes = {2e6: 0, 1e6: 0, 5e5: 0.002, 2e5: 0}  # and the extra trend in each
+    fits = [apc.fit(counted(NO_COHORTS + x * (PERIOD - 1995), rng, n)) for n, x in sizes.items()]
+    result = apc.compare(*fits)
+    # Each one's variance follows from those of its departures from their mean.
+    departures = result.to_frame().xs("theta2", level="slope")
+    centre = np.eye(4) - 1 / 4
+    y, v = departures["estimate"].to_numpy(), np.linalg.solve(centre**2, departures["se"] ** 2)
+    others = (1 - np.eye(4)) / v
+    t = (y - others @ y / others.sum(axis=1)) / np.sqrt(v + 1 / others.sum(axis=1))
+    single = stats.false_discovery_control(2 * stats.t.sf(abs(t), result.departures.df)).min()
+    row = result.tests.loc["theta2"]
+    assert row["p_single"] == pytest.approx(single, rel=1e-6)
+    assert row["p_value"] == pytest.approx(
+        stats.false_discovery_control([row["p_overall"], single]).min()
+    )
+    assert "Simes RJ (1986)" in " ".join(apc.Report(result).references)
+    assert list(apc.compare(*fits, errors="classical").tests) == ["df", "F", "p_value"]
 
 
 def test_a_plain_table_has_no_such_note_and_nearly_the_classical_local_drifts():

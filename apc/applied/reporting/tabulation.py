@@ -28,6 +28,8 @@ _ROWS = {
 }
 _COLUMNS = {
     "p_value": "p",
+    "p_overall": "p, all together",
+    "p_single": "p, each alone",
     "df": "df",
     "chi_square": "χ²",
     "level": "Group",
@@ -137,7 +139,7 @@ def _column(values: pd.Series) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
         return values.astype(object).fillna("").map(str)
     numbers = values.astype(float)
-    if values.name == "p_value":
+    if values.name in ("p_value", "p_overall", "p_single"):
         return numbers.map(lambda p: f"< {_SMALLEST_P}" if p < _SMALLEST_P else fixed(p, 3))
     finite = numbers[np.isfinite(numbers)]
     # A column that has been rounded already gains no figures.

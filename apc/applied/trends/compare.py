@@ -1,7 +1,8 @@
 """The differences between populations, in all that the data determine."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from apc.applied.trends.frames import own_notes
 from apc.applied.trends.joint import Joint
 from apc.applied.trends.many import by_population, key_label
 from apc.core.effects import Effects
-from apc.core.estimate import Estimate, wald
+from apc.core.estimate import Estimate, whitening
 from apc.core.fit import Fit, as_identified
 from apc.core.identified import THETA, Identified
 from apc.core.layout import Block, polynomial_block, settle, settled_basis, slope_weights
@@ -113,9 +114,13 @@ class Heterogeneity(Displayed):
     Attributes
     ----------
     tests : DataFrame
-        Wald tests that they all share θ₁, θ₂, both, and each nonlinear part.
+        Tests that they all share θ₁, θ₂, both, and each nonlinear part. ``F`` and ``df`` are those
+        of Wald's test of all the differences together. That can miss one population that differs
+        among many. So the default errors call its p-value ``p_overall``, and also test each
+        population against the rest: ``p_single`` allows for their number. ``p_value`` combines the
+        two. Both steps use the method of Simes (1986).
     method : str
-        What the errors allow for.
+        What the errors allow for, and how any tests were combined.
 
     Examples
     --------
@@ -164,7 +169,6 @@ def compare(
     Respondents are otherwise taken to be different people. So are those behind a posterior or a
     regression fitted elsewhere, whose errors are taken as independent. The misfit that is not
     shared is measured in the differences between all the tables, with pooled degrees of freedom.
-    Among three or more it counts only if AIC favours it, so a faint one can pass for a difference.
 
     Parameters
     ----------
@@ -208,9 +212,8 @@ def compare(
     rows = {}
     for name, weights in parts.items():
         independent = linalg.orth((weights @ basis).T).T  # fewer, if a sawtooth was settled
-        statistic, rank = wald(*together.differences(independent))
         error_df = df if len(weights) == 1 else together.degrees_of_freedom(independent)
-        rows[name] = {"df": rank} | f_test(limit, statistic, max(rank, 1), error_df)
+        rows[name] = together.test(independent, partial(f_test, limit, error_df=error_df))
     tests = Result.from_dict(rows, orient="index").rename_axis("same")
     tests = tests.described(title="Tests that the populations are alike", assumption="")
 
@@ -222,7 +225,10 @@ def compare(
         means, covariance = together.estimates(theta @ basis)
         centre = np.kron(np.eye(count) - 1 / count, np.eye(len(theta)))
         departures = Estimate.from_covariance(centre @ means, centre @ covariance @ centre, df)
-        return Heterogeneity(tuple(named), departures, tests, _errors(together.joint), tuple(notes))
+        method = _errors(together.joint)
+        if "p_single" in tests:
+            method += " Simes's method combines the tests of all together and of each alone."
+        return Heterogeneity(tuple(named), departures, tests, method, tuple(notes))
     order = "These results compare the second population with the first"
     names = ": {1} minus {0}".format(*map(key_label, named)) if named is first else ""
     notes[f"{order}{names}."] = None
@@ -320,6 +326,33 @@ class _SideBySide:
         later, earlier = slice(len(weights), None), slice(-len(weights))
         rows = covariance[later] - covariance[earlier]
         return means[later] - means[earlier], rows[:, later] - rows[:, earlier]
+
+    def test(
+        self, weights: np.ndarray, f_test: Callable[..., dict[str, float]]
+    ) -> dict[str, float]:
+        """Wald's test that all the populations share these weighted sums.
+
+        If W whitens their differences d, the statistic is ‖Wd‖². That of one population against the
+        rest is the part of it that a change in that population alone could explain.
+        """
+        d, covariance = self.differences(weights)
+        W = whitening(covariance)
+        Wd, count = W @ d, len(self.means)
+        overall = f_test(Wd @ Wd, max(len(W), 1))
+        if count == 2 or not (self.joint and self.joint.robust):
+            return {"df": len(W)} | overall
+        # A population is added in one difference, and taken away in the next.
+        by_difference = W.reshape(len(W), count - 1, len(weights))
+        changes = np.diff(by_difference, axis=1, prepend=0, append=0).swapaxes(0, 1)
+        parts = [Wd @ linalg.orth(change) for change in changes]
+        single = _simes([f_test(part @ part, max(len(part), 1))["p_value"] for part in parts])
+        both = {"p_overall": overall["p_value"], "p_single": single}
+        return {"df": len(W), "F": overall["F"], **both, "p_value": _simes([*both.values()])}
+
+
+def _simes(p: Sequence[float]) -> float:
+    """The p-value that all of n hypotheses are true: the least n pᵢ / i, with the p in order."""
+    return float((len(p) * np.sort(p) / np.arange(1, len(p) + 1)).min())
 
 
 def _errors(joint: Joint | None) -> str:

@@ -7,14 +7,14 @@ only as far as two fits weigh the cells differently, by (M₁ − M₂) S (M₁ 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
 
 from apc.core.estimate import Estimate, whitening
-from apc.core.noise.design import CELL, Design, design_of
+from apc.core.noise.design import CELL, design_of
 from apc.core.noise.errors import Errors
 from apc.core.noise.misfit import Influence, Misfit
 from apc.core.noise.mixed import MixedModel
@@ -47,7 +47,7 @@ class Joint:
         if not self.robust:
             return onto @ fit.covariance @ onto.T
         sampling = onto @ (fit.sampling_covariance + fit.by_shifts(self._shifts[j])) @ onto.T
-        own = self._misfit.covariance(self._influences[j], self._excess_kernels[j])
+        own = self._misfit.covariance(fit.influence.of(onto), self._K0[j])
         return sampling + own + self._shared(j)
 
     def uncertainty(self, weights: np.ndarray) -> float:
@@ -55,25 +55,24 @@ class Joint:
         weighted sums, over all the populations."""
         gradient, by_shifts = np.zeros(len(self._misfit.s)), 0.0
         for j, fit in enumerate(self.fits):
-            gradient += self._misfit.gradient(
-                self._influences[j].of(weights), self._excess_kernels[j]
-            )
-            by_shifts += fit.shift_error(self._shifts[j], weights @ self.maps[j])
+            own = weights @ self.maps[j]
+            gradient += self._misfit.gradient(fit.influence.of(own), self._K0[j])
+            by_shifts += fit.shift_error(self._shifts[j], own)
         return self._misfit.variances.uncertainty(gradient) + by_shifts**2
 
     def between_units(self, weights: Sequence[np.ndarray]) -> np.ndarray:
         """For weights on each fit's coefficients, the covariance between different populations
         that comes from sampling the same units."""
         survey, totals = self._united([each.unit_scores for each in self._samples])
-        moves = [fit.influence.of(w).basis for fit, w in zip(self.fits, weights, strict=True)]
+        moves = [fit.by_score @ w.T for fit, w in zip(self.fits, weights, strict=True)]
         within = np.kron(np.eye(len(moves)), np.ones((len(weights[0]),) * 2))
         return survey.variance(totals, linalg.block_diag(*moves)) * (1 - within)
 
     def trends(self, cell_weights: np.ndarray, df: float) -> Estimate:
         """As `Fit.trends`, for the second of two populations minus the first."""
-        model = self._difference(np.array([-1, 1]) / 2**0.5)
+        (model,) = self._differences(np.array([[-1, 1]]) / 2**0.5)
         sized = all(fit.solution.table.outcome.sized for fit in self.fits)
-        predicted = self._misfit.predict(model, 2**0.5 * cell_weights @ self._placings[0].T, sized)
+        predicted = self._misfit.predict(model, 2**0.5 * cell_weights, sized)
         on_effects = cell_weights @ self.fits[0].solution.table.indicators
         weights = [fit.padded(on_effects @ fit.solution.stacked_basis) for fit in self.fits]
         covariance, difference = predicted.covariance, np.kron([-1, 1], np.eye(len(cell_weights)))
@@ -94,39 +93,47 @@ class Joint:
 
     @cached_property
     def _misfit(self) -> Misfit:
-        """Among three or more, a variance that is only chance would blunt the tests in all of them
-        at once. So there the misfit is kept only if Akaike's criterion favours it."""
-        found = Misfit.of([self._difference(weights) for weights in self._contrasts])
-        if len(self.fits) == 2 or found.variances.gain > np.count_nonzero(found.s):
-            return found
-        return replace(found, variances=found.variances._replace(s=np.zeros(len(found.s))))
+        return Misfit.of(self._differences(self._contrasts))
 
-    def _difference(self, weights: np.ndarray) -> MixedModel:
-        """The model of a weighted sum of the populations' working values."""
-        z, known, present = self._cells
-        usable = present[weights != 0].all(axis=0)
-        if not usable.all():
-            X, prior = self._design.X, np.diag(self._freest.mixed.prior_precision)
-            if len(whitening(self._design.gram(1.0 * usable)[X, X] + prior)) < len(prior):
-                raise DataError(
-                    "The tables have too few cells in common to show what misfit they share. Use "
-                    'wider groups, or errors="classical".'
-                )
-        # Any coefficients near the best will do, as the model goes on from there.
-        ordinary = weights @ self._ordinary
-        return MixedModel(
-            self._design,
-            ordinary[self._design.X],
-            self._freest.mixed.prior_precision,
-            usable * (weights @ z - self._design.times(ordinary)),
-            np.where(usable, weights**2 @ known, np.inf),
-            weights**2 @ self._excess_kernels,
+    def _differences(self, contrasts: np.ndarray) -> list[MixedModel]:
+        """For each contrast, the model of that weighted sum of the populations' working values.
+
+        It is laid out on the first one's cells, of which it uses those that all of them have.
+        """
+        # The curves and priors are those of a fit with empty groups, or else of the least smooth.
+        freest = max(
+            self.fits,
+            key=lambda fit: (fit.solution.fell_back, fit.solution.effective_parameters.sum()),
         )
+        table, prior = self.fits[0].solution.table, freest.mixed.prior_precision
+        U, basis = design_of(table, freest.solution.model.terms), freest.solution.stacked_basis
+
+        common = self._aligned([np.ones(len(K0)) for K0 in self._K0]).prod(axis=0)
+        if not common.all() and len(whitening(U.gram(common)[U.X, U.X] + np.diag(prior))) < len(
+            prior
+        ):
+            raise DataError(
+                "The tables have too few cells in common to show what misfit they share. Use "
+                'wider groups, or errors="classical".'
+            )
+        stacked = np.array([fit.solution.stacked for fit in self.fits])
+        own = [
+            fit.solution.table.indicators @ fit.solution.stacked + fit.mixed.residual
+            for fit in self.fits
+        ]
+        # Any coefficients near the best will do, as the model goes on from there.
+        b = np.linalg.solve(basis.T @ basis, (contrasts @ stacked @ basis).T).T
+        residuals = common * (contrasts @ self._aligned(own) - b @ basis.T @ table.indicators.T)
+        V = np.where(
+            common, contrasts**2 @ self._aligned([f.mixed.known for f in self.fits]), np.inf
+        )
+        K0 = contrasts**2 @ self._aligned(self._K0)
+        return [MixedModel(U, b[k], prior, residuals[k], V[k], K0[k]) for k in range(len(b))]
 
     @cached_property
-    def _excess_kernels(self) -> np.ndarray:
+    def _K0(self) -> list[np.ndarray]:
         """K₀ is the R of each one's own fit, since some may be far noisier than others."""
-        return self._placed([fit.mixed.V + fit.misfit.unshared(fit.mixed.K0) for fit in self.fits])
+        return [fit.mixed.V + fit.misfit.unshared(fit.mixed.K0) for fit in self.fits]
 
     @cached_property
     def _shifts(self) -> list[Shifts]:
@@ -157,73 +164,32 @@ class Joint:
         typical, cell, u_variance = self._shared_variances
         if j == typical:
             return 0.0
-        own, other = self._influences[j], self._influences[typical]
-        M = Influence(
-            sparse.hstack([own.rows, -other.rows], "csr"), np.vstack([own.basis, other.basis])
-        )
-        return M.covariance(self._design, np.full(M.rows.shape[0], cell), u_variance)
+        own, other = (self.fits[k].influence.of(self.maps[k]) for k in (j, typical))
+        rows = sparse.hstack([self._grids[j] @ own.rows, -self._grids[typical] @ other.rows], "csr")
+        M = Influence(rows, np.vstack([own.basis, other.basis]), own.ZM - other.ZM)
+        return M.covariance(np.full(rows.shape[0], cell), u_variance)
 
     @cached_property
     def _shared_variances(self) -> tuple[int, float, np.ndarray]:
         """The fit that weighs the cells most as the others do, and the variances they all share."""
-        weights = self._placed([fit.solution.by_cell.information for fit in self.fits])
+        weights = self._aligned([fit.solution.by_cell.information for fit in self.fits])
         weights /= weights.sum(axis=1, keepdims=True)
         typical = np.abs(weights - weights.mean(axis=0)).sum(axis=1).argmin()
         cell = np.mean([fit.misfit.s[CELL] for fit in self.fits]) - self._misfit.s[CELL]
         u = np.mean([fit.misfit.u_variance for fit in self.fits], axis=0) - self._misfit.u_variance
         return int(typical), max(float(cell), 0.0), u.clip(0)
 
-    # All the populations on one list of cells, since each may lack a few.
+    # Each population may lack a few cells.
 
     @cached_property
-    def _placings(self) -> list[sparse.csr_array]:
+    def _grids(self) -> list[sparse.csc_array]:
+        """For each, the matrix that puts its cells on the full grid of ages by periods."""
         tables = [fit.solution.table for fit in self.fits]
-        keys = [t.positions("age") * len(t.periods) + t.positions("period") for t in tables]
-        every = np.unique(np.concatenate(keys))
-        return [sums_by(every.searchsorted(k), np.ones(len(k)), len(every)).tocsr() for k in keys]
+        ages, periods = len(tables[0].ages), len(tables[0].periods)
+        places = [table.positions("age") * periods + table.positions("period") for table in tables]
+        return [sums_by(place, np.ones(len(place)), ages * periods) for place in places]
 
-    def _placed(self, values: Sequence[np.ndarray]) -> np.ndarray:
-        return np.array(
-            [placing @ each for placing, each in zip(self._placings, values, strict=True)]
-        )
-
-    @cached_property
-    def _cells(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """With a row for each population: z, V, and whether it has the cell."""
-        models = [fit.mixed for fit in self.fits]
-        z = self._placed([m.design.times(m.ordinary) + m.residual for m in models])
-        present = self._placed([np.ones(len(m.known)) for m in models]) > 0
-        return z, self._placed([m.known for m in models]), present
-
-    @cached_property
-    def _influences(self) -> list[Influence]:
-        return [
-            Influence(placing @ fit.influence.rows, fit.influence.basis @ onto.T)
-            for fit, onto, placing in zip(self.fits, self.maps, self._placings, strict=True)
-        ]
-
-    @cached_property
-    def _freest(self) -> Errors:
-        """The fit whose curves and priors serve for the differences: one with empty groups, or
-        else the least smooth."""
-        return max(
-            self.fits,
-            key=lambda fit: (fit.solution.fell_back, fit.solution.effective_parameters.sum()),
-        )
-
-    @cached_property
-    def _ordinary(self) -> np.ndarray:
-        """Each fit's curves, as nearly as that one's coefficients can draw them."""
-        stacked = np.column_stack([fit.solution.stacked for fit in self.fits])
-        basis = self._freest.solution.stacked_basis
-        nearest = np.linalg.solve(basis.T @ basis, basis.T @ stacked).T
-        return np.array([self._design.padded(each) for each in nearest])
-
-    @cached_property
-    def _design(self) -> Design:
-        solution = self._freest.solution
-        holder = sparse.hstack(self._placings, "csr")  # the first population to have each cell
-        rows = sparse.vstack([fit.solution.table.indicators for fit in self.fits], "csr")
-        return design_of(
-            solution.table, rows[holder.indices[holder.indptr[:-1]]], solution.model.terms
-        )
+    def _aligned(self, values: Sequence[np.ndarray]) -> np.ndarray:
+        """A row for each population, on the first one's cells. It is zero where it lacks one."""
+        on_grid = [grid @ each for grid, each in zip(self._grids, values, strict=True)]
+        return np.array(on_grid) @ self._grids[0]

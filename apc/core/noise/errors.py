@@ -81,10 +81,15 @@ class Errors:
     @cached_property
     def influence(self) -> Influence:
         """M, as M' = W X (X'WX)⁻¹."""
-        solution, A = self.solution, self.solution.inverse_information
+        solution, U = self.solution, self.mixed.design
         W = solution.outside_empty_groups * solution.by_cell.information
         rows = sparse.diags_array(W, format="csr") @ solution.cell_rows
-        return Influence(rows, solution.model.basis @ A)
+        return Influence(rows, self.by_score, U.totals(rows)[U.Z] @ self.by_score)
+
+    @cached_property
+    def by_score(self) -> np.ndarray:
+        """How the score in each column of the model's rows moves the coefficients."""
+        return self.solution.model.basis @ self.solution.inverse_information
 
     @cached_property
     def sampling(self) -> Sampling:
@@ -117,7 +122,7 @@ class Errors:
         effects = slice(solution.effects_size)  # any covariates are held at their estimates
         score, information = solution.by_cell
         return MixedModel(
-            design_of(solution.table, solution.table.indicators, solution.model.terms),
+            design_of(solution.table, solution.model.terms),
             coefficients=mode.coefficients[effects],
             prior_precision=mode.sd[effects] ** -2 / mode.dispersion,
             residual=score / information,
@@ -178,5 +183,4 @@ class Errors:
     @cached_property
     def _moves(self) -> np.ndarray:
         """How a unit shift moves the coefficients, in a row for each survey."""
-        basis = self.influence.basis
-        return self.surveys.scores @ basis if self.surveys else basis[:0]
+        return self.surveys.scores @ self.by_score if self.surveys else self.by_score[:0]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from apc.core.noise.design import CELL, EXCESS, SPEED, SURFACE, TILT, Design
+from apc.core.noise.design import CELL, EXCESS, SPEED, SURFACE, TILT
 from apc.core.noise.mixed import ABSORBED, Henderson, MixedModel
 from apc.core.noise.reml import LogLikelihood, Variances, maximise
 from apc.core.regression import gram
@@ -17,19 +17,19 @@ LEVEL = 0.05  # of the tests behind a fit's notes, and behind a smooth curve's b
 
 
 class Influence(NamedTuple):
-    """How the cells move some estimates Mz: M' is ``rows @ basis``."""
+    """How the cells move some estimates Mz, where M' is ``rows @ basis``."""
 
     rows: sparse.csr_array
     basis: np.ndarray
+    ZM: np.ndarray  # Z'M': how the misfit that cells share moves them
 
     def of(self, weights: np.ndarray) -> "Influence":
         """That of ``weights @ estimates``."""
-        return Influence(self.rows, self.basis @ weights.T)
+        return Influence(self.rows, self.basis @ weights.T, self.ZM @ weights.T)
 
-    def covariance(self, U: Design, d: np.ndarray, u_variance: np.ndarray) -> np.ndarray:
+    def covariance(self, d: np.ndarray, u_variance: np.ndarray) -> np.ndarray:
         """M (diag(d) + Z diag(u_variance) Z') M'."""
-        ZM = U.totals(self.rows)[U.Z] @ self.basis
-        return gram(self.rows, d, self.basis) + ZM.T * u_variance[U.Z] @ ZM
+        return gram(self.rows, d, self.basis) + self.ZM.T * u_variance @ self.ZM
 
 
 class Prediction(NamedTuple):
@@ -44,7 +44,7 @@ class Prediction(NamedTuple):
 class Misfit:
     """The five variances s, as found in the residuals of one or more models with one design."""
 
-    design: Design
+    members: np.ndarray  # as in `Design`
     variances: Variances
     # For each period, the squared tilt in its residuals over the variance that the model expects
     # of it: (Z'Pz)² / Z'PZ. It is about 1 in an ordinary period.
@@ -61,15 +61,15 @@ class Misfit:
             values, scores, informations = zip(*(m.likelihood(s) for m in models), strict=True)
             return LogLikelihood(sum(values), np.sum(scores, axis=0), np.sum(informations, axis=0))
 
-        U = models[0].design
-        found, tilts = maximise(pooled, len(U.members)), U.members[TILT]
+        members = models[0].design.members
+        found, tilts = maximise(pooled, len(members)), members[TILT]
         scores = np.zeros(tilts.sum())
         if found.s[TILT]:
-            solved = [Henderson(model, found.s, found.s @ U.members) for model in models]
-            observed = np.sum([each.UPz[tilts] ** 2 for each in solved], axis=0)
-            expected = np.sum([each.UPU_diagonal[tilts] for each in solved], axis=0)
+            solved = [Henderson(model, found.s, found.s @ members) for model in models]
+            observed = np.sum([each.ZPz[tilts] ** 2 for each in solved], axis=0)
+            expected = np.sum([each.ZPZ_diagonal[tilts] for each in solved], axis=0)
             np.divide(observed, expected, out=scores, where=expected > ABSORBED * expected.max())
-        return cls(U, found, scores)
+        return cls(members, found, scores)
 
     @property
     def s(self) -> np.ndarray:
@@ -77,18 +77,18 @@ class Misfit:
 
     @cached_property
     def multiples(self) -> np.ndarray:
-        """Row k says how many times sₖ goes into the variance of each column of U.
+        """Row k says how many times sₖ goes into the variance of each column of Z.
 
         That is 1 in the columns of Zₖ, but an unusual period's tilt gets max(1, its score). The
         rule is ours.
         """
-        multiples = self.design.members.astype(float)
-        multiples[TILT, self.design.members[TILT]] = self.tilt_scores.clip(1)
+        multiples = self.members.astype(float)
+        multiples[TILT, self.members[TILT]] = self.tilt_scores.clip(1)
         return multiples
 
     @property
     def u_variance(self) -> np.ndarray:
-        """The variance of the coefficient on each column of U, or zero for those of X."""
+        """The variance of the coefficient on each column of Z."""
         return self.s @ self.multiples
 
     def unshared(self, K0: np.ndarray) -> np.ndarray:
@@ -97,13 +97,12 @@ class Misfit:
 
     def covariance(self, M: Influence, K0: np.ndarray) -> np.ndarray:
         """M (S − V) M': what the five variances add to the covariance of the estimates Mz."""
-        return M.covariance(self.design, self.unshared(K0), self.u_variance)
+        return M.covariance(self.unshared(K0), self.u_variance)
 
     def gradient(self, M: Influence, K0: np.ndarray) -> np.ndarray:
         """The derivative in each sₖ of the estimates' total variance, which is tr M Kₖ M'."""
         Mt = M.rows @ M.basis
-        UMt, squares = self.design.totals(Mt), np.vecdot(Mt, Mt)
-        gradient = self.multiples @ np.vecdot(UMt, UMt)
+        gradient, squares = self.multiples @ np.vecdot(M.ZM, M.ZM), np.vecdot(Mt, Mt)
         gradient[[EXCESS, CELL]] = K0 @ squares, squares.sum()
         return gradient
 
@@ -148,13 +147,13 @@ class Misfit:
         The excess dispersion E = s₀K₀ is left in the prediction, in case it is real. It is also
         counted as error, in case it is not, which puts L E L' in place of (L − c) E (L − c)'.
         """
-        U, solved = self.design, Henderson(model, self.s, self.u_variance)
+        U, solved = model.design, Henderson(model, self.s, self.u_variance)
         real, E = sized * self.unshared(model.K0), sized * self.s[EXCESS] * model.K0
         gamma = real * solved.w
         T = U.totals((c * (1 - gamma)).T).T
-        TH = solved.H_times(T.T).T
+        TH = T @ solved.H
         L = c * gamma + U.times(TH.T).T * solved.w
         covariance = TH @ T.T + c * (real * (1 - gamma)) @ c.T
         covariance += L * E @ L.T - (L - c) * E @ (L - c).T
-        mean = c @ (U.times(model.ordinary + solved.change) + real * solved.Pz)
+        mean = c @ (U.times(solved.b) + real * solved.Pz)
         return Prediction(mean, covariance, TH[:, U.X])

@@ -49,11 +49,6 @@ class MixedModel:
         least = LEAST_SHARE * np.median(self.residual[np.isfinite(self.known)] ** 2)
         return self.known.clip(max(least, ROUNDING**2))
 
-    @cached_property
-    def ordinary(self) -> np.ndarray:
-        """The coefficients on all the columns of U: the ordinary estimates, and u = 0."""
-        return self.design.padded(self.coefficients)
-
     def likelihood(self, s: np.ndarray) -> LogLikelihood:
         """The restricted log likelihood −(log|S| + log|X'S⁻¹X| + z'Pz) / 2, and its derivatives.
 
@@ -67,9 +62,10 @@ class MixedModel:
         w, Pz = ridge.w, ridge.Pz
         # Each line joins the two diagonal K's to the three that are ZₖZₖ'.
         diagonals, members = np.array([self.K0, np.ones(len(w))]), U.members[TILT:]
-        KPz = np.hstack([(diagonals * Pz).T, U.times((members * ridge.UPz).T)])
-        trace_PK = np.concatenate([diagonals @ ridge.P_diagonal, members @ ridge.UPU_diagonal])
-        trace_wK = np.concatenate([diagonals @ w, members @ ridge.G.diagonal()])
+        u = np.hstack([np.zeros((len(members), U.X.stop)), members * ridge.ZPz])
+        KPz = np.hstack([(diagonals * Pz).T, U.times(u.T)])
+        trace_PK = np.concatenate([diagonals @ ridge.P_diagonal, members @ ridge.ZPZ_diagonal])
+        trace_wK = np.concatenate([diagonals @ w, members @ ridge.G.diagonal()[U.Z]])
         zPKPz = Pz @ KPz
 
         # A part that X absorbs whole, as with too few periods, gets no information and stays at 0.
@@ -82,61 +78,52 @@ class MixedModel:
 class Henderson:
     """The ridge regression of z on U, with R from s, and a prior variance for each column of Z.
 
-    It finds the `change` b from the ordinary coefficients b₀, whose residuals are r:
+    It goes on from the ordinary coefficients b₀, whose residuals are r:
 
-        b = H (U'R⁻¹r − Λb₀),    e = r − Ub,    Pz = R⁻¹e,    z'Pz = e'R⁻¹e + (b₀ + b)'Λ(b₀ + b).
+        b = b₀ + H (U'R⁻¹r − Λb₀),    e = z − Ub,    Pz = R⁻¹e,    z'Pz = e'R⁻¹e + b'Λb.
 
-    A column with no variance has u = 0, so only the others are `kept` in the equations.
+    A column with no variance has u = 0. Only the others are `kept`, and H is zero outside them.
     """
 
     def __init__(self, model: MixedModel, s: np.ndarray, u_variance: np.ndarray) -> None:
         U = self.design = model.design
         self.w, self.G = _weights_and_gram(model, s[EXCESS], s[CELL])
         random = u_variance > 0
-        self.kept = random.copy()
-        self.kept[U.X] = True
-        self.precision = U.padded(model.prior_precision)  # the diagonal of Λ
-        self.precision[random] = 1 / u_variance[random]
+        self.kept = np.concatenate([np.ones(U.X.stop, bool), random])
+        of_u = np.divide(1, u_variance, out=np.zeros(len(random)), where=random)
+        self.precision = np.concatenate([model.prior_precision, of_u])  # the diagonal of Λ
+        b0 = np.concatenate([model.coefficients, np.zeros(len(random))])
 
-        equations = self.G[self.kept].compress(self.kept, axis=1)
-        equations[np.diag_indices_from(equations)] += self.precision[self.kept]
-        root = linalg.cholesky(equations.T, lower=True, overwrite_a=True, check_finite=False)
+        equations = self.G[self.kept][:, self.kept] + np.diag(self.precision[self.kept])
+        root = linalg.cholesky(equations, check_finite=False)
+        upper = linalg.lapack.dpotri(root)[0]  # the upper triangle of the inverse
+        self.H = np.zeros_like(self.G)
+        self.H[np.ix_(self.kept, self.kept)] = upper + np.triu(upper, 1).T
+
+        change = self.H @ (U.totals(self.w * model.residual) - self.precision * b0)
+        e = model.residual - U.times(change)
+        self.b, self.Pz = b0 + change, self.w * e
+        self.ZPz = U.totals(self.Pz)[U.Z]
         # log|S| + log|X'S⁻¹X| is log|H⁻¹| + log|R| + the logs of the u's variances.
         log_determinants = 2 * np.log(root.diagonal()).sum() - np.log(self.w[self.w > 0]).sum()
         log_determinants += np.log(u_variance[random]).sum()
-        self.F = linalg.lapack.dtrtri(root, lower=True, overwrite_c=True)[0]  # H = F'F
-
-        r, b0 = model.residual, model.ordinary
-        self.change = self.H_times(U.totals(self.w * r) - self.precision * b0)
-        e = r - U.times(self.change)
-        self.Pz = self.w * e
-        self.UPz = U.totals(self.Pz)
-        zPz = self.w @ e**2 + self.precision @ (b0 + self.change) ** 2
-        self.log_likelihood = -(log_determinants + zPz) / 2
-
-    def H_times(self, values: np.ndarray) -> np.ndarray:
-        """H @ values, where H is zero outside the kept columns."""
-        product = np.zeros(values.shape)
-        product[self.kept] = self.F.T @ (self.F @ values[self.kept])
-        return product
+        self.log_likelihood = -(log_determinants + self.w @ e**2 + self.precision @ self.b**2) / 2
 
     @property
     def P_diagonal(self) -> np.ndarray:
-        return self.w - self.w**2 * self.design.variances(self.F, self.kept)
+        return self.w - self.w**2 * self.design.variances(self.H)
 
     @property
-    def UPU_diagonal(self) -> np.ndarray:
-        """The variance of U'Pz. U'PU is G − GHG, which in the kept columns is Λ − ΛHΛ."""
-        kept, precision = self.kept, self.precision[self.kept]
-        FG = self.G[~kept].compress(kept, axis=1) @ self.F.T
-        diagonal = np.empty(len(kept))
-        diagonal[~kept] = self.G.diagonal()[~kept] - np.vecdot(FG, FG)
-        diagonal[kept] = precision - precision**2 * np.vecdot(self.F.T, self.F.T)
-        return diagonal
+    def ZPZ_diagonal(self) -> np.ndarray:
+        """The variance of Z'Pz. U'PU is G − GHG, which in the kept columns is Λ − ΛHΛ."""
+        diagonal = self.precision - self.precision**2 * self.H.diagonal()
+        G = self.G[~self.kept]
+        diagonal[~self.kept] = self.G.diagonal()[~self.kept] - np.vecdot(G @ self.H, G)
+        return diagonal[self.design.Z]
 
     def products(self, Y: np.ndarray) -> np.ndarray:
         """Y'PY: the sums of squares and products that the same regression leaves of Y's columns."""
-        b = self.H_times(self.design.totals(self.w[:, None] * Y))
+        b = self.H @ self.design.totals(self.w[:, None] * Y)
         e = Y - self.design.times(b)
         return e.T * self.w @ e + b.T * self.precision @ b
 

@@ -29,7 +29,6 @@ class Variances(NamedTuple):
 
     s: np.ndarray
     information: np.ndarray
-    gain: float  # in the log likelihood, over s = 0
 
     @property
     def covariance(self) -> np.ndarray:
@@ -61,7 +60,7 @@ def maximise(likelihood: Callable[[np.ndarray], LogLikelihood], count: int) -> V
     and is halved until the likelihood rises (Jennrich and Sampson 1976).
     """
     s = np.zeros(count)
-    start = here = likelihood(s)
+    here = likelihood(s)
     for _ in range(MOST_STEPS):
         step = np.zeros(count)
         if (seen := here.information.diagonal() > 0).any():  # the residuals may not show a part
@@ -73,7 +72,7 @@ def maximise(likelihood: Callable[[np.ndarray], LogLikelihood], count: int) -> V
         while here.score @ step > TOLERANCE and (there := likelihood(s + step)).value <= here.value:
             step /= 2
         if here.score @ step <= TOLERANCE:
-            return Variances(s + step, here.information, here.value - start.value)
+            return Variances(s + step, here.information)
         s, here = s + step, there
     raise ConvergenceError(
         'The variances of the default errors did not converge. errors="classical" needs none.'
