@@ -16,9 +16,15 @@ import apc
 PACKAGE = Path(apc.__file__).parent
 
 
-def test_importing_apc_loads_none_of_the_slow_libraries():
+def test_the_helpers_names_load_none_of_the_slow_libraries():
     slow = {"numba", "pymc", "matplotlib.pyplot", "scipy.optimize", "scipy.stats"}
-    code = f"import sys, apc; print({slow} & set(sys.modules))"
+    names = [
+        x
+        for x in apc.__all__
+        if not getattr(getattr(apc, x), "__module__", "").startswith("apc.applied")
+    ]
+    names.remove("priors")  # which are scipy.stats' distributions
+    code = f"import sys; from apc import {', '.join(names)}; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -41,8 +47,21 @@ def test_completion_and_type_checkers_see_the_names_that_load_on_first_use(modul
     module = import_module(module)
     names = {*module.__all__, *(["bayes", "plot"] if module is apc else [])}
     assert names <= set(dir(module))
-    tree = ast.parse(Path(module.__file__).read_text("utf-8"))
-    assert names <= {name.rpartition(".")[2] for name, _ in imported(tree)}
+    stub = ast.parse(Path(module.__file__).with_suffix(".pyi").read_text("utf-8"))
+    # Only a name that is imported "as" itself is public to a type checker.
+    assert names == {name.asname for line in stub.body for name in line.names}
+
+
+def test_any_name_can_be_the_first_that_is_used():
+    """A cycle of imports can work from one end and fail from the other."""
+    code = """
+import sys, apc
+for name in {getattr(getattr(apc, x), "__module__", x): x for x in apc.__all__}.values():
+    for module in [each for each in sys.modules if each.partition(".")[0] == "apc"]:
+        del sys.modules[module]
+    getattr(__import__("apc"), name)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 # Top to bottom. A module may import from its own place and from those below it.
@@ -79,8 +98,8 @@ def upward_imports(place, source):
 
 
 def test_imports_run_down_the_folders():
-    # These two name the applied tools for type checkers alone.
-    fronts = {PACKAGE / "__init__.py", PACKAGE / "plot" / "__init__.py"}
+    # These two hand on the names of the applied tools.
+    fronts = {PACKAGE / "__init__.py", PACKAGE / "plot" / "applied.py"}
     for file in set(PACKAGE.rglob("*.py")) - fronts:
         place = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         assert upward_imports(place, file.read_text("utf-8")) == [], file
