@@ -14,21 +14,13 @@ from apc.core.fit import as_identified
 from apc.core.identified import Identified
 from apc.core.predictions import Held
 from apc.errors import IdentificationError
-from apc.plot.overlay import draw_result, name_panel, results, show_legend
-from apc.plot.style import (
-    GREY,
-    label_groups,
-    one_panel,
-    plain,
-    sentence,
-    three_panels,
-    with_margin,
-    zero_line,
-)
+from apc.plot.axes import label_groups, one_panel, three_panels, with_margin, zero_line
+from apc.plot.overlay import draw_curves, draw_result, results, set_view, show_legend
+from apc.plot.style import GREY, plain, sentence
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 
-LIMITS = ["minimum", "maximum", "lower", "upper"]
+_LIMITS = ["minimum", "maximum", "lower", "upper"]
 
 
 def effects(
@@ -67,11 +59,12 @@ def effects(
             "Only Effects can be drawn. Assume a slope first, as in fit.effects(period=0.0)."
         )
     axes = three_panels(axes, sharey=sharey)
-    first, *others = estimates
-    _curves(axes, first.table, first.to_frame(), "Effect", label or first.name, color, intervals)
-    for other in others:
-        _curves(axes, other.table, other.to_frame(), "Effect", other.name, None, intervals)
-    show_legend(axes, always=label is not None)
+    always = label is not None
+    for estimate in estimates:
+        frame = estimate.to_frame().drop(columns=[] if intervals else ["lower", "upper"])
+        draw_curves(axes, estimate.table, _split(frame), "Effect", label or estimate.name, color)
+        label = color = None  # they are the first estimate's
+    show_legend(axes, always)
     return axes
 
 
@@ -97,7 +90,8 @@ def nonlinear(
     >>> axes = apc.plot.nonlinear(table.select(ages=(30, 84)), axes=axes, label="ages 30–84")
     """
     fit, axes = as_identified(data), three_panels(axes, sharey=sharey)
-    _curves(axes, fit.table, fit.nonlinear, "Nonlinear part", label or fit.table.label, color)
+    name = label or fit.table.label
+    draw_curves(axes, fit.table, _split(fit.nonlinear), "Nonlinear part", name, color)
     show_legend(axes, always=label is not None)
     return axes
 
@@ -120,35 +114,24 @@ def bounds(
     >>> table = apc.datasets.breast_cancer()
     >>> axes = apc.plot.bounds(apc.bounds(table, apc.slope_range("period", -0.02, 0)))
     """
-    axes, frame = three_panels(axes), result.to_frame()
-    ends = {
-        dashes: result.effects("age", end)
-        for end, dashes in (("minimum", "--"), ("maximum", "-."))
-        if np.isfinite(result.slopes.loc["age", end])
-    }
-    for ax, dimension in zip(axes, DIMENSIONS, strict=True):
-        name_panel(ax, result.fit.table, dimension, "Effect")
-        rows, is_first = _rows(frame, dimension), not results(ax)
-        view = _view(rows[LIMITS], result.fit.curve(dimension, 0.0))
-        if not is_first:
-            view = with_margin([*view, *ax.get_ylim()])
+    axes, curves = three_panels(axes), _split(result.to_frame())
+    is_first = not results(axes[0])
+    for ax, rows in zip(axes, curves, strict=True):
+        limits = np.append(rows[_LIMITS], 0)
+        set_view(ax.yaxis, with_margin(limits, 0.4 if np.isinf(limits).any() else 0.05))
         # Matplotlib leaves out an infinite edge, so it is put far outside the view.
-        shown = rows.assign(**rows[LIMITS].clip(*with_margin(view, 100)))
-        colour = draw_result(ax, shown, label or "bounds", color)["color"]
-        for dashes, curve in ends.items():
-            name = curve.name if is_first else None  # one key serves every result
-            ax.plot(curve[dimension], color=colour, ls=dashes, lw=1.3, label=name)
+        rows[_LIMITS] = rows[_LIMITS].clip(*with_margin(ax.get_ylim(), 100))
+    colour = draw_curves(axes, result.fit.table, curves, "Effect", label or "bounds", color)
+    for end, dashes in (("minimum", "--"), ("maximum", "-.")):
+        if np.isfinite(result.slopes.loc["age", end]):
+            edge = result.effects("age", end)
+            name = edge.name if is_first else None  # one key serves every result
+            for ax, dimension in zip(axes, DIMENSIONS, strict=True):
+                ax.plot(edge[dimension], dashes, color=colour, lw=1.3, label=name)
+    for ax, rows in zip(axes, _split(result.to_frame()), strict=True):
         _mark_open_sides(ax, rows, colour)
-        ax.set_ylim(view)
     show_legend(axes, always=True)
     return axes
-
-
-def _view(limits: pd.DataFrame, curve: pd.Series) -> tuple[float, float]:
-    """The heights to show: the finite limits, or else the curve, with room for any open side."""
-    is_finite = np.isfinite(limits.to_numpy())
-    heights = limits.to_numpy()[is_finite] if is_finite.any() else curve
-    return with_margin(heights, 0.05 if is_finite.all() else 0.4)
 
 
 def _mark_open_sides(ax: Axes, rows: pd.DataFrame, colour: Any) -> None:
@@ -230,27 +213,14 @@ def predicted(
         raise IdentificationError("These bounds have no limit on one side. Use bounds.plot().")
     frame, ax = result.predicted(dimension, at=at), one_panel(ax)
     table = result.fit.table if isinstance(result, Bounds) else result.table
-    label_groups(ax, table, dimension)
     name = "bounds" if isinstance(result, Bounds) else result.name
+    label_groups(ax, table, dimension)
     draw_result(ax, frame, label or name, color)
     ax.set_ylabel(sentence(f"predicted {table.label}"))
     show_legend([ax], always=label is not None)
     return ax
 
 
-def _curves(
-    axes: np.ndarray,
-    table: LexisTable,
-    frame: pd.DataFrame,
-    what: str,
-    label: str,
-    color: Any,
-    intervals: bool = True,
-) -> None:
-    for ax, dimension in zip(axes, DIMENSIONS, strict=True):
-        name_panel(ax, table, dimension, what)
-        draw_result(ax, _rows(frame, dimension), label, color, intervals)
-
-
-def _rows(frame: pd.DataFrame, dimension: str) -> pd.DataFrame:
-    return frame[frame["dimension"] == dimension].set_index("level").drop(columns="dimension")
+def _split(frame: pd.DataFrame) -> list[pd.DataFrame]:
+    """The rows of age, of period and of cohort, each by level."""
+    return [frame[frame["dimension"] == each].set_index("level") for each in DIMENSIONS]

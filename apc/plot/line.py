@@ -12,18 +12,9 @@ from apc.assumptions.sensitivity import Sensitivity
 from apc.core.effects import Effects
 from apc.core.fit import as_identified
 from apc.core.identified import Identified
-from apc.plot.overlay import draw_result, next_look, register, results, show_legend
-from apc.plot.style import (
-    COLOURS,
-    GREY,
-    look,
-    one_panel,
-    plain,
-    sentence,
-    three_panels,
-    with_margin,
-    zero_line,
-)
+from apc.plot.axes import one_panel, three_panels, with_margin, zero_line
+from apc.plot.overlay import draw_result, next_look, register, results, set_view, show_legend
+from apc.plot.style import COLOURS, GREY, look, plain, sentence
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 
@@ -74,22 +65,21 @@ def solution_line(
     if period_slopes is None:
         columns = ["estimate", "lower", "upper"] if intervals else ["estimate"]
         marked = [each.loc["period", columns] for each in slopes]
-        shown = np.hstack([0, theta1, theta2, allowed, *marked])
-        period_slopes = with_margin(shown[np.isfinite(shown)], 0.2)
-    across, up = np.array(period_slopes), [theta1 - end for end in period_slopes]
-    if slopes:  # a mark can lie off the line, if its model has moved θ
-        up += with_margin([np.mean(up), *(each.loc["age", "estimate"] for each in slopes)], 0.06)
-    if overlaid := bool(results(ax)):
-        across, up = np.array(with_margin([*across, *ax.get_xlim()])), [*up, *ax.get_ylim()]
+        period_slopes = with_margin(np.hstack([0, theta1, theta2, allowed, *marked]), 0.2)
+    heights = [theta1 - end for end in period_slopes]
+    # A mark can lie off the line, if its model has moved θ.
+    heights += with_margin([np.mean(heights), *(x.loc["age", "estimate"] for x in slopes)], 0.06)
+    set_view(ax.xaxis, period_slopes)
+    set_view(ax.yaxis, heights)
 
+    overlaid = bool(results(ax))
     alone = not (overlaid or label) and color is None
     ink = COLOURS[-1] if alone else next_look(ax, color)["color"]
     register(ax, ax.axline((0, theta1), slope=-1, color=ink, lw=1.2), label or "solution line")
     if allowed:
-        _draw_stretch(ax, theta1, allowed, across, COLOURS[5] if alone else ink)
+        _draw_stretch(ax, theta1, allowed, COLOURS[5] if alone else ink)
     for estimate, summary in zip(estimates, slopes, strict=True):
         _draw_mark(ax, estimate.name, summary, intervals)
-    ax.set(xlim=across, ylim=with_margin(up))
     if overlaid:
         for artist in [*ax.child_axes, *ax.findobj(lambda each: each.get_gid() == "cohort")]:
             artist.remove()
@@ -105,20 +95,17 @@ def _draw_mark(ax: Axes, name: str, slopes: pd.DataFrame, interval: bool) -> Non
     if interval:
         reach = slopes.loc["period", ["lower", "upper"]].to_numpy()
         ax.plot(reach, age + period - reach, color=style["color"], lw=4, alpha=0.45)
-    style |= {"label": plain(name), "zorder": _MARK_LAYER}
-    ax.plot(period, age, ls="", ms=8, mec="white", mew=0.7, **style)
+    style |= {"linestyle": "", "label": plain(name), "zorder": _MARK_LAYER}
+    ax.plot(period, age, ms=8, mec="white", mew=0.7, **style)
 
 
-def _draw_stretch(
-    ax: Axes, theta1: float, allowed: list[float], ends: np.ndarray, colour: Any
-) -> None:
-    inset = 0.05 * np.ptp(ends)
-    stretch = np.nan_to_num(allowed, nan=np.nan, neginf=ends[0] + inset, posinf=ends[1] - inset)
+def _draw_stretch(ax: Axes, theta1: float, allowed: list[float], colour: Any) -> None:
+    ends, is_open = np.array(ax.get_xlim()), np.isinf(allowed)
+    stretch = np.where(is_open, with_margin(ends, -0.05), allowed)  # with room for an arrowhead
     style = {"color": colour, "alpha": 0.6}
-    ax.plot(
-        stretch, theta1 - stretch, lw=8, solid_capstyle="butt", label="within the bounds", **style
-    )
-    for start, tip in zip(stretch[np.isinf(allowed)], ends[np.isinf(allowed)], strict=True):
+    name = "within the bounds"
+    ax.plot(stretch, theta1 - stretch, lw=8, solid_capstyle="butt", label=name, **style)
+    for start, tip in zip(stretch[is_open], ends[is_open], strict=True):
         head = {"headwidth": 18, "headlength": 18, "width": 8, "lw": 0} | style
         ax.annotate("", (tip, theta1 - tip), (start, theta1 - start), arrowprops=head)
 
@@ -127,19 +114,16 @@ def _draw_slope_axes(ax: Axes, theta1: float, theta2: float, scale: str) -> None
     low, high = ax.get_ylim()
     ax.axvline(0, color=GREY, ls=":", lw=0.9)
     for height, name in ((0.0, "age"), (theta1 - theta2, "cohort")):
-        ax.axhline(height, color=GREY, ls=":", lw=0.9, gid=name)
-        side = 0.99 if height > (low + high) / 2 else 0.01
-        if low < height < high:
-            ax.text(
-                side, height, f"{name} slope = 0", transform=ax.get_yaxis_transform(), gid=name,
-                color="#555555", fontsize=8, va="bottom", ha="right" if side > 0.5 else "left",
-            )  # fmt: skip
+        line = ax.axhline(height, color=GREY, ls=":", lw=0.9, gid=name)
+        # The words go to the side that the solution line leaves free.
+        side, align = (0.99, "right") if height > (low + high) / 2 else (0.01, "left")
+        words = ax.text(side, height, f"{name} slope = 0", transform=line.get_transform(), gid=name)
+        words.set(visible=low < height < high, color="#555555", fontsize=8, va="bottom", ha=align)
     ax.set(xlabel=plain(f"Period slope π ({scale} per year)"), ylabel="Age slope α (per year)")
     ax.locator_params(nbins=6)
     shift = theta2 - theta1
     both_ways: Any = (lambda age: age + shift, lambda cohort: cohort - shift)
-    right = ax.secondary_yaxis("right", both_ways)
-    right.set_ylabel("Cohort slope γ (per year)")
+    ax.secondary_yaxis("right", both_ways).set_ylabel("Cohort slope γ (per year)")
 
 
 def sensitivity(
@@ -165,13 +149,12 @@ def sensitivity(
     --------
     >>> ax = apc.plot.sensitivity(apc.sensitivity(apc.datasets.party_strength(), "cohort"))
     """
+    if bounds is not None and slopes is None:
+        marks = [0, *result.tipping_point[["lower", "upper"]], *bounds.slopes.loc[result.assumed]]
+        slopes = with_margin(marks, 0.25)
     ax, curve = one_panel(ax), result.to_frame(slopes)
     if bounds is not None:
-        allowed = bounds.slopes.loc[result.assumed]
-        if slopes is None:
-            marks = [0, *result.tipping_point[["lower", "upper"]], *allowed[np.isfinite(allowed)]]
-            curve = result.to_frame(np.linspace(*with_margin(marks, 0.25), 41))
-        _shade_slopes(ax, allowed, curve.index.min(), curve.index.max())
+        _shade_slopes(ax, bounds.slopes.loc[result.assumed], *with_margin(curve.index))
     colour = draw_result(ax, curve, label or result.quantity, color, marker="")["color"]
     zero_line(ax)
     tip = result.tipping_point["estimate"]
@@ -190,12 +173,13 @@ def _shade_slopes(ax: Axes, allowed: pd.Series, left: float, right: float) -> No
     ax.axvspan(shown["minimum"], shown["maximum"], fc="0.84", zorder=-1, label="within the bounds")
     ax.axvspan(shown["lower"], shown["upper"], fc="0.93", zorder=-2, label="with sampling error")
     ax.set_xlim(left, right)
+    arrow = {"arrowstyle": "-|>", "color": COLOURS[-1]}
     for side, tip, start, align in (("lower", 0.0, 0.07, "left"), ("upper", 1.0, 0.93, "right")):
         if np.isinf(allowed[side]):
-            ax.annotate(
-                "no limit", (tip, 0.06), (start, 0.06), "axes fraction", ha=align, va="center",
-                fontsize=9, arrowprops={"arrowstyle": "-|>", "color": COLOURS[-1]},
-            )  # fmt: skip
+            words = ax.annotate(
+                "no limit", (tip, 0.06), (start, 0.06), ax.transAxes, arrowprops=arrow
+            )
+            words.set(ha=align, va="center", fontsize=9)
 
 
 def slope_posteriors(
@@ -222,29 +206,27 @@ def slope_posteriors(
     """
     axes = three_panels(axes)
     for ax, dimension in zip(axes, DIMENSIONS, strict=True):
-        values, overlaid = draws[dimension], bool(results(ax))
+        values, prior = draws[dimension], priors.get(dimension)
         # Heavy tails are cut, or the body of the posterior would be a single bar.
         body = with_margin(values.quantile([0.05, 0.95]), 0.5)
-        low, high = values.quantile([0.001, 0.999]).clip(*body)
-        edges = np.linspace(low, high, 31)
-        density = np.histogram(values, edges)[0] / len(values) / np.diff(edges)
-        shown, top = [*with_margin(edges, 0.2)], density.max()
-        colour = next_look(ax, color)["color"]
+        counts, edges = np.histogram(values, 30, tuple(values.quantile([0.001, 0.999]).clip(*body)))
+        density = counts / len(values) / np.diff(edges)
+        colour, top = next_look(ax, color)["color"], density.max()
+        set_view(ax.xaxis, with_margin(edges, 0.2))
+        set_view(ax.yaxis, [0, 1.2 * top])
         bars = ax.stairs(density, edges, fill=True, color=colour, alpha=0.45)
         register(ax, bars, label or "posterior")
-        if (prior := priors.get(dimension)) is not None:
+        if prior is not None:
             # Reach the prior's body too, if other priors have pulled the posterior away from it.
-            shown += with_margin([*edges, np.clip(values.median(), *prior.ppf([0.25, 0.75]))], 0.2)
-            quantiles = prior.ppf(np.linspace(0.01, 0.99, 99)).clip(min(shown), max(shown))
-            grid = np.union1d(np.linspace(min(shown), max(shown), 400), quantiles)
+            shown = with_margin([*edges, np.clip(values.median(), *prior.ppf([0.25, 0.75]))], 0.2)
+            quantiles = prior.ppf(np.linspace(0.01, 0.99, 99)).clip(*shown)
+            grid = np.union1d(np.linspace(*shown, 400), quantiles)
             height = np.exp(prior.logpdf(grid))
-            name = f"prior, {bars.get_label()}" if label or overlaid else "prior"
+            name = "prior" if bars.get_label() == "posterior" else f"prior, {bars.get_label()}"
             ax.plot(grid, height, "--", color=colour, label=name)
-            top = np.clip(height.max(), top, 4 * top)
-        shown += ax.get_xlim() if overlaid else []
-        ceiling = max(1.2 * float(top), ax.get_ylim()[1] if overlaid else 0)
-        ax.set(xlim=with_margin(shown), ylim=(0, ceiling), yticks=[])
-        ax.set_xlabel(f"{dimension.capitalize()} slope (per year)")
+            set_view(ax.xaxis, shown)
+            set_view(ax.yaxis, [1.2 * min(height.max(), 4 * top)])
+        ax.set(xlabel=f"{dimension.capitalize()} slope (per year)", yticks=[])
         ax.locator_params(axis="x", nbins=3)
     axes[0].set_ylabel("Density")
     show_legend(axes, always=True)

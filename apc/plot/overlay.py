@@ -4,7 +4,6 @@ All that is remembered is a tag on the artists, so the axes can come from anywhe
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 
-from apc.plot.style import COLOURS, DASHES, MARKERS, label_groups, plain, zero_line
+from apc.plot.axes import label_groups, with_margin, zero_line
+from apc.plot.style import COLOURS, look, plain
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 
 _RESULT, _LEGEND = "apc-result", "apc-legend"
-NO_EVENTS: dict[str, Any] = {"marker": "o", "mfc": "white", "ms": 5, "linestyle": "none"}
-NO_EVENTS["label"] = "no events: rests on a prior"
+_NO_EVENTS = "no events: rests on a prior"
 
 
 def results(ax: Axes) -> list[Artist]:
@@ -29,16 +28,10 @@ def results(ax: Axes) -> list[Artist]:
 
 
 def next_look(ax: Axes, color: Any = None) -> dict[str, Any]:
-    """The colour, marker and dashes of the next result to be drawn on these axes."""
-    position = len(results(ax))
-    if color is None:
-        used = [_colour(artist) for artist in results(ax)]
-        color = min(COLOURS, key=lambda each: used.count(each.lower()))
-    return {
-        "color": color,
-        "marker": MARKERS[position % len(MARKERS)],
-        "linestyle": DASHES[position % len(DASHES)],
-    }
+    """The look of the next result on these axes. Its colour is by default the least used."""
+    used = [_colour(artist) for artist in results(ax)]
+    least_used = min(COLOURS, key=lambda each: used.count(each.lower()))
+    return look(len(used)) | {"color": least_used if color is None else color}
 
 
 def _colour(artist: Any) -> str:
@@ -53,45 +46,71 @@ def register(ax: Axes, artist: Artist, label: str) -> None:
     artist.set_gid(f"{_RESULT}-{len(taken)}")
 
 
-def draw_result(
-    ax: Axes, frame: pd.DataFrame, label: str, color: Any = None, band: bool = True, **style: Any
-) -> dict[str, Any]:
-    """Draw a frame against its index, and return the look that it was given.
+def set_view(axis: Any, values: Any) -> None:
+    """Set an axis to show these values, and still all of any result that is drawn already."""
+    earlier = axis.get_view_interval() if results(axis.axes) else []
+    axis.axes.set(**{f"{axis.axis_name}lim": with_margin([*values, *earlier])})
 
-    Estimates are a line, and bounds a dark band. Either has a pale band for its interval.
+
+def draw_result(
+    ax: Axes, frame: pd.DataFrame, label: str, color: Any = None, **style: Any
+) -> dict[str, Any]:
+    """Draw a frame against its index, and return the style that it was given.
+
+    Estimates are a line, and bounds a dark band. Either has its interval, if the frame has one.
     """
-    look = next_look(ax, color)
-    colour, key = look["color"], None
-    if "estimate" in frame:
-        values = frame[["estimate"]]
-        style = {"markersize": 3 if len(frame) <= 30 else 0, "linewidth": 1.3} | look | style
+    sizes = {"markersize": 3 if len(frame) <= 30 else 0, "linewidth": 1.3}
+    style = sizes | next_look(ax, color) | style
+    colour, is_line = style["color"], "estimate" in frame
+    if is_line:
         register(ax, ax.plot(frame["estimate"], **style)[0], label)
     else:
-        values, key = frame[["minimum", "maximum"]], "with sampling error"
         edges = frame["minimum"], frame["maximum"]
         register(ax, ax.fill_between(frame.index, *edges, color=colour, alpha=0.3, lw=0.5), label)
-    if band:
-        ax.fill_between(
-            frame.index, frame["lower"], frame["upper"], fc=colour, alpha=0.18, label=key
-        )
+    if "lower" in frame:
+        draw_interval(ax, frame, colour, None if is_line else "with sampling error")
     if "no_events" in frame and frame["no_events"].any():
-        for column in values:
-            ax.plot(values.loc[frame["no_events"], column], color=colour, **NO_EVENTS)
-    return look
+        marked = frame[frame["no_events"]].filter(["estimate", "minimum", "maximum"])
+        for _, values in marked.items():
+            ax.plot(values, "o", color=colour, mfc="white", ms=5, label=_NO_EVENTS)
+    return style
 
 
-def show_legend(axes: Sequence[Axes] | np.ndarray, always: bool = False) -> None:
+def draw_interval(ax: Axes, frame: pd.DataFrame, colour: Any, label: str | None = None) -> None:
+    """A pale band from `lower` to `upper`, which for a single row is a bar."""
+    if len(frame) == 1:
+        ax.vlines(frame.index, frame["lower"], frame["upper"], colour, lw=5, alpha=0.3)
+    else:
+        ax.fill_between(
+            frame.index, frame["lower"], frame["upper"], fc=colour, alpha=0.18, label=label
+        )
+
+
+def draw_curves(
+    axes: np.ndarray, table: LexisTable, curves: list[Any], what: str, label: str, color: Any
+) -> Any:
+    """Draw the frames of age, period and cohort about zero, and return their colour."""
+    if not results(axes[0]):
+        axes[0].set_ylabel(plain(f"{what} ({table.scale})"))
+    for ax, dimension, frame in zip(axes, DIMENSIONS, curves, strict=True):
+        label_groups(ax, table, dimension, ticks=3 if dimension == "period" else 4)
+        zero_line(ax)
+        colour = draw_result(ax, frame, label, color)["color"]
+    return colour
+
+
+def show_legend(axes: Any, always: bool = False, side: str = "lower") -> None:
     """Name all that is labelled in these panels, once they hold two results or if `always`.
 
-    The legend goes below, where it covers no data, unless the figure has other panels too.
+    The legend goes outside them, where it covers no data, unless the figure has other panels too.
     """
-    entries = {str(each.get_label()): each for each in results(axes[0])}  # before the other keys
-    for ax in axes:
+    entries = {str(each.get_label()): each for each in results(axes[0]) if each.get_label()}
+    for ax in axes:  # the other keys come after the results
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    if not (always or len(results(axes[0])) > 1 or NO_EVENTS["label"] in entries):
+    if not (always or len(results(axes[0])) > 1 or _NO_EVENTS in entries):
         return
-    figure: Any = axes[0].figure
+    figure = axes[0].figure
     if len(figure.axes) > len(axes):
         axes[-1].legend(list(entries.values()), list(entries))
         return
@@ -101,15 +120,6 @@ def show_legend(axes: Sequence[Axes] | np.ndarray, always: bool = False) -> None
     columns = math.ceil(len(entries) / math.ceil(len(entries) / fitting))
     # Matplotlib fills a legend by column, and people read it by row.
     labels = [label for first in range(columns) for label in list(entries)[first::columns]]
-    place = "outside lower center" if figure.get_constrained_layout() else "lower center"
+    place = f"outside {side} center" if figure.get_constrained_layout() else f"{side} center"
     legend = figure.legend([entries[each] for each in labels], labels, loc=place, ncols=columns)
     legend.set_gid(_LEGEND)
-
-
-def name_panel(ax: Axes, table: LexisTable, dimension: str, what: str) -> None:
-    """Label one of the three panels of age, period and cohort."""
-    label_groups(ax, table, dimension, ticks=3 if dimension == "period" else 4)
-    if not results(ax):
-        zero_line(ax)
-        if dimension == DIMENSIONS[0]:
-            ax.set_ylabel(plain(f"{what} ({table.scale})"))

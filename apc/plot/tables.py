@@ -10,7 +10,8 @@ from matplotlib import colors, ticker
 from matplotlib.axes import Axes
 
 from apc.core.fit import Fit, as_table
-from apc.plot.style import AXIS_LABELS, label_groups, label_years, name_levels, one_panel, sentence
+from apc.plot.axes import label_groups, label_years, log_scale, name_levels, one_panel
+from apc.plot.style import AXIS_LABELS, sentence
 from apc.tables.lexis import LexisTable
 
 _CROWDED, _FEW_LINES = 200, 6
@@ -47,22 +48,13 @@ def heatmap(
     table = as_table(table)
     grid = _full_grid(table, values)
     ax = one_panel(ax, (6.4, min(5.5, 1.5 + 0.26 * len(grid))))
-    logarithmic = values is None and _is_logarithmic(table)
-    norm: colors.Normalize = colors.Normalize()
-    if diverging:
-        norm = colors.CenteredNorm()
-    elif logarithmic:
-        norm = colors.LogNorm(vmin=grid[grid > 0].min(axis=None), clip=True)
-    shown = grid.clip(lower=norm.vmin) if logarithmic and not diverging else grid
+    logarithmic = values is None and not diverging and _is_logarithmic(table)
+    norm = colors.CenteredNorm() if diverging else colors.Normalize()
+    if logarithmic:
+        norm = colors.LogNorm(vmin=grid[grid > 0].min(axis=None))
+    shown = grid.clip(lower=norm.vmin)  # a zero takes the lowest colour of a logarithmic scale
     image = ax.imshow(shown, "RdBu_r" if diverging else "viridis", norm, aspect="auto")
-    largest = grid.abs().max(axis=None)
-    if len(grid) <= 20 and grid.shape[1] <= _fit_across(ax, _cell_text(-largest, largest)):
-        for (row, column), value in np.ndenumerate(grid.to_numpy()):
-            if not np.isnan(value):
-                shade = np.dot(image.to_rgba(shown.iat[row, column])[:3], [0.3, 0.59, 0.11])
-                ink = "black" if shade > 0.5 else "white"
-                text = _cell_text(value, largest)
-                ax.text(column, row, text, color=ink, ha="center", va="center", fontsize=8.5)
+    _write_cells(ax, grid, image.to_rgba(shown.to_numpy()))
     across = min(8, _fit_across(ax, table.group_label("period", grid.columns[-1])))
     for axis, levels, most in ((ax.yaxis, grid.index, 20), (ax.xaxis, grid.columns, across)):
         # Counted from the last group, so that an open one is named.
@@ -72,8 +64,8 @@ def heatmap(
     ax.set(xlabel=AXIS_LABELS["period"], ylabel=AXIS_LABELS["age"])
     ax.spines[:].set_visible(False)
     bar = ax.figure.colorbar(image, ax=ax, label=sentence(label or _name(table, values)))
-    if logarithmic and not diverging:
-        plain_log_ticks(bar.ax.yaxis)
+    if logarithmic:
+        log_scale(bar.ax)
     return ax
 
 
@@ -158,8 +150,7 @@ def rates(
     for band in bands:
         ax.plot(_pooled(table, by, lines, band), color=scale.to_rgba(band[0]), **style)
     if _is_logarithmic(table):
-        ax.set_yscale("log", nonpositive="mask")
-        plain_log_ticks(ax.yaxis)
+        log_scale(ax, nonpositive="mask")
     ax.set_ylabel(sentence(table.label))
     if key:
         ticks = ticker.MaxNLocator(6, integer=True, steps=[1, 2, 5, 10])
@@ -172,47 +163,25 @@ def _pooled(table: LexisTable, by: str, lines: str, band: np.ndarray) -> pd.Seri
     """One line's values, by its place on the horizontal axis."""
     # Cells are pooled at one age or one period, since a cohort has only some of a band's cells.
     along = by if by != "cohort" else "period" if lines == "age" else "age"
-    weight = table.cells.weight * np.isin(table.cell_levels(lines), band)
-    levels = table.levels(along)
-    # The two triangles of a group make one point, or else a pooled line would zigzag.
-    point = np.unique(table.starts(along) if len(band) > 1 else levels, return_inverse=True)[1]
-    place = point[table.positions(along)]
-    total = np.bincount(place, weight)
-    sums = np.bincount(place, np.where(weight > 0, weight * table.observed, 0))
-    positions = np.bincount(point, levels) / np.bincount(point)
+    weight = pd.Series(table.cells.weight * np.isin(table.cell_levels(lines), band), table.index)
+    levels = pd.Series(table.levels(along))
+    if len(band) > 1:  # the two triangles of a group make one point, or the line would zigzag
+        levels = levels.groupby(table.starts(along)).transform("mean")
+    points = levels.to_numpy()[table.positions(along)]
     if by == "cohort":
-        positions = positions - band.mean() if lines == "age" else band.mean() - positions
-    curve = pd.Series(sums / np.where(total > 0, total, np.nan), positions).sort_index()
+        points = points - band.mean() if lines == "age" else band.mean() - points
+    curve = (weight * table.observed).groupby(points).sum() / weight.groupby(points).sum()
     return curve.dropna() if table.sawteeth or not table.regular else curve
 
 
 def _band_name(table: LexisTable, dimension: str, band: np.ndarray) -> str:
+    """1973–1982 for the groups 1973–77 and 1978–82."""
     first, last = (table.group_label(dimension, level) for level in band[[0, -1]])
     if len(band) == 1:
         return first
-    start = first.partition("–")[0]
-    return f"{start}+" if last.endswith("+") else f"{start}–{_last_year(last)}"
-
-
-def _last_year(name: str) -> str:
-    """1977 from 1973–77."""
-    start, _, end = name.partition("–")
-    return start[: max(0, len(start) - len(end))] + end
-
-
-def plain_log_ticks(axis: Any, sparse: bool = False) -> None:
-    """Label a logarithmic axis 1, 2, 5, 10 rather than in powers."""
-    low, high = axis.get_view_interval()
-    span = high / low
-    if span < 3:
-        axis.set_major_locator(ticker.MaxNLocator(3 if sparse else 6))
-    else:
-        # A short axis has room for fewer, but needs two at least.
-        fine, coarse = ((1, 2, 5), (1, 3)) if sparse else ((1, 1.5, 2, 3, 5, 7), (1, 2, 5))
-        steps = fine if span < 12 + 20 * sparse else coarse if span < 300 else (1,)
-        axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=20))
-    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-    axis.set_minor_locator(ticker.NullLocator())
+    start, (last_start, _, end) = first.partition("–")[0], last.partition("–")
+    century = last_start[: max(0, len(last_start) - len(end))]
+    return f"{start}+" if last.endswith("+") else f"{start}–{century}{end}"
 
 
 def _is_logarithmic(table: LexisTable) -> bool:
@@ -233,13 +202,10 @@ def _full_grid(table: LexisTable, values: pd.Series | None) -> pd.DataFrame:
         grid = grid.reindex(index=table.ages, columns=table.periods)
         rows = grid.groupby(table.starts("age")).mean()
         return rows.set_axis(grid.index[np.unique(table.starts("age"), return_index=True)[1]])
-    ages, periods = (
-        pd.Index(
-            np.arange(levels[0], levels[-1] + table.step(d) / 2, table.step(d)).round(6), name=d
-        )
-        for d, levels in (("age", table.ages), ("period", table.periods))
-    )
-    return grid.reindex(index=ages, columns=periods)
+    for axis, dimension in enumerate(("age", "period")):
+        levels, step = table.levels(dimension), table.step(dimension)
+        grid = grid.reindex(np.arange(levels[0], levels[-1] + step / 2, step).round(6), axis=axis)
+    return grid
 
 
 def _fit_across(ax: Axes, text: str) -> int:
@@ -248,7 +214,14 @@ def _fit_across(ax: Axes, text: str) -> int:
     return max(1, int((points - 50) / (5 * len(text) + 3)))
 
 
-def _cell_text(value: float, largest: float) -> str:
+def _write_cells(ax: Axes, grid: pd.DataFrame, fills: np.ndarray) -> None:
+    """Write each value in its cell, if all fit, in an ink that shows on its fill."""
+    largest = grid.abs().max(axis=None)
     decimals = int(np.clip(2 - np.floor(np.log10(largest or 1)), 1 if largest < 1000 else 0, 6))
     decimals = min(decimals, 2) if largest >= 0.1 else decimals
-    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
+    if len(grid) > 20 or grid.shape[1] > _fit_across(ax, f"{-largest:.{decimals}f}"):
+        return
+    for row, column in np.argwhere(grid.notna()):
+        text = f"{grid.iat[row, column]:z.{decimals}f}".replace("-", "−")
+        ink = "black" if fills[row, column, :3] @ [0.3, 0.59, 0.11] > 0.5 else "white"
+        ax.text(column, row, text, color=ink, ha="center", va="center", fontsize=8.5)

@@ -153,3 +153,17 @@ def test_triangles_fill_the_heat_map():
     image = apc.plot.heatmap(table).images[0].get_array()
     assert not np.ma.is_masked(image)
     assert_allclose(np.sort(image.ravel()), np.sort(table.observed))
+
+
+def test_the_band_of_a_forecast_opens_from_the_last_record(tables):
+    future = apc.forecast(tables["testis"], 1)
+    corners = future.plot(ages=30).collections[-1].get_paths()[0].vertices
+    ends = future.to_frame().query("age == 30")[["lower", "upper"]].squeeze()
+    assert set(corners[:, 1]) == {tables["testis"].observed[30].iloc[-1], *ends}
+
+
+def test_panels_whose_groups_differ_have_round_years(tables):
+    both = {"lung": apc.datasets.lung_cancer(), "testis": tables["testis"]}
+    ax = apc.plot.panels(apc.for_each(both, apc.LexisTable.margin, "period"))[0]
+    ax.figure.draw_without_rendering()
+    assert all(int(text.get_text()) % 10 == 0 for text in ax.get_xticklabels())

@@ -11,9 +11,9 @@ from apc.applied.trends.life_cycles import Careers, fluctuations, life_cycle, so
 from apc.core.fit import as_identified
 from apc.core.identified import Identified
 from apc.core.layout import level_weights
-from apc.plot.overlay import draw_result, name_panel, show_legend
-from apc.plot.style import label_groups, one_panel, sentence, three_panels
-from apc.plot.tables import plain_log_ticks
+from apc.plot.axes import label_groups, log_scale, one_panel, three_panels
+from apc.plot.overlay import draw_curves, draw_result, show_legend
+from apc.plot.style import sentence
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 
@@ -34,9 +34,7 @@ def interaction(
     """
     axes, table = three_panels(axes), result.table
     frames = [result.main_effects("age"), result.main_effects("period"), result.deviations]
-    for ax, dimension, frame in zip(axes, DIMENSIONS, frames, strict=True):
-        name_panel(ax, table, dimension, "Main effect")
-        draw_result(ax, frame, label or table.label, color)
+    draw_curves(axes, table, frames, "Main effect", label or table.label, color)
     axes[-1].set_ylabel("Deviation")
     show_legend(axes, always=label is not None)
     return axes
@@ -56,20 +54,15 @@ def life_cycles(
     --------
     >>> axes = apc.plot.life_cycles(apc.datasets.party_strength())
     """
-    fit = as_identified(data)
-    curves = {
-        "Life cycle": life_cycle,
-        "Fluctuations": fluctuations,
-        "Social change": social_change,
-    }
-    frames = {title: curve(fit).to_frame() for title, curve in curves.items()}
-    axes = three_panels(axes, sharey=True)
-    for ax, dimension, (title, frame) in zip(axes, DIMENSIONS, frames.items(), strict=True):
+    fit, axes = as_identified(data), three_panels(axes, sharey=True)
+    curves = life_cycle(fit), fluctuations(fit), social_change(fit)
+    titles = "Life cycle", "Fluctuations", "Social change"
+    for ax, dimension, curve, title in zip(axes, DIMENSIONS, curves, titles, strict=True):
         label_groups(ax, fit.table, dimension, ticks=4 if dimension == "cohort" else 3)
-        draw_result(ax, frame, label or fit.table.label, color)
+        draw_result(ax, curve.to_frame(), label or fit.table.label, color)
         ax.set_title(title)
-    for ax in axes:
-        _outcome_scale(ax, fit.table)
+        if fit.table.outcome.logarithmic:
+            log_scale(ax)
     axes[0].set_ylabel(sentence(fit.table.label))
     show_legend(axes, always=label is not None)
     return axes
@@ -97,21 +90,15 @@ def careers(
     if cohorts is None:
         stride = -(-len(table.cohorts) // 6)
         cohorts = table.cohorts[stride - 1 : -1 : stride].tolist()
-    for cohort in cohorts:
-        level_weights(table, "cohort", cohort)  # refuses one that the table lacks
     ax = one_panel(ax)
     for cohort in table.cohorts:
         ax.plot(frame.loc[cohort, "estimate"], color="#CCCCCC", lw=0.7, zorder=0)
     for cohort in cohorts:
+        level_weights(table, "cohort", cohort)  # refuses one that the table lacks
         draw_result(ax, frame.loc[cohort], f"born {table.group_label('cohort', cohort)}")
     label_groups(ax, table, "age")
-    _outcome_scale(ax, table)
+    if table.outcome.logarithmic:
+        log_scale(ax)
     ax.set_ylabel(sentence(table.label))
     show_legend([ax], always=len(cohorts) > 0)
     return ax
-
-
-def _outcome_scale(ax: Axes, table: LexisTable) -> None:
-    if table.outcome.logarithmic:
-        ax.set_yscale("log")
-        plain_log_ticks(ax.yaxis)

@@ -9,9 +9,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
-from apc.applied.plot.trends import draw_curve, label_curves
+from apc.applied.plot.trends import draw_curve
 from apc.applied.results import (
     along,
     as_result,
@@ -24,17 +23,9 @@ from apc.applied.results import (
 from apc.applied.trends.many import arrange, key_label
 from apc.core.identified import Identified
 from apc.errors import DataError, choose
-from apc.plot.overlay import NO_EVENTS
-from apc.plot.style import (
-    AXIS_LABELS,
-    DASHES,
-    GREY,
-    look,
-    one_panel,
-    plain,
-    sentence,
-)
-from apc.plot.tables import plain_log_ticks
+from apc.plot.axes import label_groups, log_scale, one_panel, with_margin
+from apc.plot.overlay import show_legend
+from apc.plot.style import GREY, look, plain, sentence
 from apc.tables.axes import DIMENSIONS
 from apc.tables.result import Result
 
@@ -77,43 +68,36 @@ def panels(
     >>> tables = {sex: apc.datasets.liver_cancer("Osaka", sex) for sex in ("female", "male")}
     >>> axes = apc.plot.panels(apc.for_each(tables, apc.standardised))
     """
-    groups, series, scope = _arranged(results)
-    if len(groups) > MOST_PANELS:
-        raise DataError(f"{len(groups)} panels are past the limit of {MOST_PANELS}. Draw fewer.")
+    groups, series, scope = _arranged(results, MOST_PANELS, "panels")
     curves = {key: _curve(result, dimension) for key, result in results.items()}
     columns = columns or (len(groups) if len(groups) < 4 else 2 if len(groups) == 4 else 4)
     rows, width = math.ceil(len(groups) / columns), 7.2 / columns
-    figure, grid = plt.subplots(
-        rows, columns, figsize=(7.2, 0.9 + rows * min(2.4, 0.75 * width)), squeeze=False,
-        sharex=True, sharey=sharey, layout="constrained",
-    )  # fmt: skip
-    axes, first = grid.ravel()[: len(groups)], next(iter(curves.values()))
+    figure = plt.figure(figsize=(7.2, 0.9 + rows * min(2.4, 0.75 * width)), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=sharey).ravel()
+    axes, longest = grid[: len(groups)], max(curves.values(), key=len)
+    for ax in grid[len(groups) :]:
+        ax.remove()
+    everything = pd.concat(curves.values())
+    if log is None:
+        values = everything.filter(["estimate", "minimum"]).stack()
+        spread = 0 < 20 * values.min() < values.max()
+        log = spread if longest.about.no_change is None else longest.about.no_change == 1
     for ax, (title, members) in zip(axes, groups.items(), strict=True):
         for name, key in members.items():
-            draw_curve(ax, curves[key], name, **_style(series.index(name)) | {"markersize": 0})
-        ax.set_title(plain(textwrap.fill(title, int(13 * width))), fontsize=9, loc="left")
-    if log is None:
-        values = pd.concat(curves.values()).filter(["estimate", "minimum"]).stack()
-        spread = 0 < 20 * values.min() < values.max()
-        log = spread if first.about.no_change is None else first.about.no_change == 1
-    label_curves(axes[0], list(curves.values()), most=5)  # the panels share their ticks
-    for ax in axes:
-        ax.tick_params(labelsize=8)
-        ax.set_xlabel("")
+            draw_curve(ax, curves[key], name, **look(series.index(name)) | {"marker": ""})
+        lines = textwrap.fill(title, int(13 * width), replace_whitespace=False)
+        ax.set_title(plain(lines), fontsize=9, loc="left")
+        ax.tick_params(labelsize=8, labelbottom=ax in axes[-columns:])
         if log:
-            ax.set_yscale("log")
-            plain_log_ticks(ax.yaxis, sparse=columns > 2)
-    for ax in grid.ravel()[len(groups) :]:
-        ax.remove()
-    for ax in axes[-columns:]:
-        ax.tick_params(labelbottom=True)
-    figure.supxlabel(AXIS_LABELS[first.index.name] + scope, fontsize=10)
+            log_scale(ax, sparse=columns > 2)
+    # The panels share their ticks, which can name groups only if one curve has them all.
+    table = longest.about.table if len(longest) == everything.index.nunique() else None
+    label_groups(axes[0], table, longest.index.name, 5, longest.index)
+    figure.supxlabel(axes[0].get_xlabel() + scope, fontsize=10)
+    axes[0].set_xlabel("")
     title = textwrap.fill(shared_heading(curves.values()), int(11 * figure.get_figheight()))
     figure.supylabel(sentence(title), fontsize=10, multialignment="center")
-    keys = {name: _style(position) | {"marker": ""} for position, name in enumerate(series)}
-    if any(np.any(curve.get("no_events")) for curve in curves.values()):
-        keys[NO_EVENTS["label"]] = NO_EVENTS | {"color": GREY}
-    _legend(figure, keys)
+    show_legend(axes, always=any(series), side="upper")
     return axes
 
 
@@ -140,9 +124,7 @@ def forest(results: Mapping[Any, Any], *, sort: bool = False, ax: Axes | None = 
     >>> tables = {sex: apc.datasets.liver_cancer("Osaka", sex) for sex in ("female", "male")}
     >>> ax = apc.plot.forest(apc.for_each(tables, apc.net_drift))
     """
-    groups, series, scope = _arranged(results)
-    if len(groups) > MOST_ROWS:
-        raise DataError(f"{len(groups)} rows are past the limit of {MOST_ROWS}. Draw fewer.")
+    groups, series, scope = _arranged(results, MOST_ROWS, "rows")
     frames = {key: as_result(result) for key, result in results.items()}
     if faulty := [key for key, frame in frames.items() if not is_point(frame)]:
         raise DataError(
@@ -150,16 +132,11 @@ def forest(results: Mapping[Any, Any], *, sort: bool = False, ax: Axes | None = 
             f"{key_label(faulty[0])} is not one. Pick a row, or draw curves with apc.plot.panels."
         )
     ends = ["estimate", "minimum", "maximum", "lower", "upper"]
-    values = pd.concat(frames.values()).reindex(columns=ends).astype(float)
-    finite = values.to_numpy()[np.isfinite(values.to_numpy())]
-    reach = 0.1 * (np.ptp(finite) or 1)
-    shown = dict(
-        zip(frames, values.clip(finite.min() - reach, finite.max() + reach).values, strict=True)
-    )
-    order = list(groups)
+    values = {key: x.reindex(columns=ends).iloc[0].astype(float) for key, x in frames.items()}
+    edges = with_margin(list(values.values()), 0.1)  # at which an open side is cut
+    shown, order = {key: row.clip(*edges) for key, row in values.items()}, list(groups)
     if sort:
         order.sort(key=lambda name: -np.nanmean([shown[key][:3] for key in groups[name].values()]))
-    own_figure = ax is None
     ax = one_panel(ax, (6.4, 1.1 + len(groups) * (0.16 + 0.07 * len(series))))
     for row, title in enumerate(order):
         if row % 2 == 0:
@@ -167,14 +144,14 @@ def forest(results: Mapping[Any, Any], *, sort: bool = False, ax: Axes | None = 
         for name, key in groups[title].items():
             position = series.index(name)
             height, style = row + (position + 0.5) / len(series) * 0.7 - 0.35, look(position)
-            estimate, minimum, maximum, lower, upper = shown[key]
-            ax.plot([lower, upper], [height] * 2, color=style["color"], linewidth=1.2)
-            ax.plot([minimum, maximum], [height] * 2, c=style["color"], lw=5, solid_capstyle="butt")
-            ax.plot([minimum, maximum], [height] * 2, "|", color=style["color"], ms=9, mew=1.5)
-            ax.plot(estimate, height, markersize=4.5, **style)
+            (estimate, minimum, maximum, lower, upper), colour = shown[key], style["color"]
+            ax.plot([lower, upper], [height] * 2, color=colour, linewidth=1.2)
+            bar = ax.plot([minimum, maximum], [height] * 2, "|-", color=colour, lw=5, ms=9)[0]
+            bar.set(markeredgewidth=1.5, solid_capstyle="butt")
+            ax.plot(estimate, height, style["marker"], color=colour, ms=4.5, label=plain(name))
             for side, end, arrow in (("lower", lower, "<"), ("upper", upper, ">")):
-                if np.isinf(frames[key][side].item()):
-                    ax.plot(end, height, arrow, color=style["color"], markersize=9)
+                if np.isinf(values[key][side]):
+                    ax.plot(end, height, arrow, color=colour, markersize=9)
     no_change = next(iter(frames.values())).about.no_change
     if no_change is not None:
         ax.axvline(no_change, color=GREY, linewidth=0.8, zorder=0)
@@ -182,16 +159,20 @@ def forest(results: Mapping[Any, Any], *, sort: bool = False, ax: Axes | None = 
     ax.set(ylim=(len(order) - 0.5, -0.5), xlabel=sentence(shared_heading(frames.values())) + scope)
     ax.tick_params(left=False)
     ax.spines["left"].set_visible(False)
-    _legend(ax.figure if own_figure else ax, {name: look(n) for n, name in enumerate(series)})
+    show_legend([ax], always=any(series), side="upper")
     return ax
 
 
-def _arranged(results: Mapping[Any, Any]) -> tuple[dict[str, dict[str, Any]], list[str], str]:
+def _arranged(results: Mapping[Any, Any], most: int, what: str) -> tuple[dict, list[str], str]:
     """As `arrange`, with any unusual window in its panel's name, and a line on the usual one."""
     (groups, series), (usual, odd) = arrange(results), odd_windows(results)
+    if len(groups) > most:
+        raise DataError(f"{len(groups)} {what} are past the limit of {most}. Draw fewer.")
     marked = {}
     for title, members in groups.items():
-        own = [f"{name} {odd[key]}".strip() for name, key in members.items() if key in odd]
+        own = [f"{name} {odd[key]}" for name, key in members.items() if key in odd]
+        if own and len({odd.get(key) for key in members.values()}) == 1:  # it is true of them all
+            own = [odd[next(iter(members.values()))]]
         marked[f"{title}\n({'; '.join(own)})" if own else title] = members
     return marked, series, f"\n({usual} unless stated)" if odd else ""
 
@@ -209,13 +190,3 @@ def _curve(result: Any, dimension: str | None) -> Result:
             "standardised(past=True) or totals(past=True), and single values to apc.plot.forest."
         )
     return frame
-
-
-def _style(position: int) -> dict[str, Any]:
-    return look(position) | {"linestyle": DASHES[position]}
-
-
-def _legend(owner: Any, styles: dict[str, dict[str, Any]]) -> None:
-    if keys := {plain(name): Line2D([], [], **style) for name, style in styles.items() if name}:
-        place = "best" if isinstance(owner, Axes) else "outside upper center"
-        owner.legend(keys.values(), keys, loc=place, ncols=len(keys))

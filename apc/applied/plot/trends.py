@@ -12,9 +12,9 @@ from apc.applied.trends.drifts import Summary
 from apc.applied.trends.standardised import Weights
 from apc.core.layout import level_weights
 from apc.errors import DataError
-from apc.plot.overlay import draw_result, next_look, register, results, show_legend
-from apc.plot.style import label_groups, label_years, name_levels, one_panel, sentence, zero_line
-from apc.plot.tables import plain_log_ticks
+from apc.plot.axes import label_groups, log_scale, one_panel, zero_line
+from apc.plot.overlay import draw_interval, draw_result, results, show_legend
+from apc.plot.style import sentence
 from apc.tables.result import Result
 
 
@@ -40,56 +40,31 @@ def summary(
     >>> ax = apc.plot.summary(apc.datasets.party_strength().margin("cohort"))
     """
     ax, frame = one_panel(ax), as_result(result)
+    if np.isinf(frame.filter(["minimum", "maximum"])).any(axis=None):
+        raise DataError("Bounds with an open side are drawn one at a time, by bounds.plot().")
     name = label or (frame.about.table.label if frame.about.table else heading(frame))
     if frame.index.name is None:  # a single value, placed beside any others
-        frame = frame.set_axis([len(results(ax))])
-        used = draw_result(ax, frame, name, color, band=False, linestyle="none", markersize=5)
-        ax.vlines(frame.index, frame["lower"], frame["upper"], color=used["color"])
+        draw_curve(ax, frame.set_axis([len(results(ax))]), name, color, linestyle="", markersize=5)
         ax.set(xticks=[], xlim=(-1, len(results(ax))))
-        _mark_no_change(ax, frame)
     else:
-        if frame.about.table and not frame.about.forecast_from:
-            label_groups(ax, frame.about.table, frame.index.name, ticks=6)
-        else:
-            label_curves(ax, [frame], most=6)
-        draw_curve(ax, frame, name, **next_look(ax, color))
+        label_groups(ax, frame.about.table, frame.index.name, 6, frame.index)
+        draw_curve(ax, frame, name, color)
     if frame.about.no_change == 1:
-        ax.set_yscale("log")
-        plain_log_ticks(ax.yaxis)
+        log_scale(ax)
     ax.set_ylabel(sentence(heading(frame).replace(", ", ",\n", 1)))
     show_legend([ax], always=label is not None)
     return ax
 
 
-def label_curves(ax: Axes, curves: list[Result], most: int) -> None:
-    """Ticks that name a few of the curves' groups, and among them a forecast's last period."""
-    dimension = curves[0].index.name
-    names = {
-        level: curve.about.table.group_label(dimension, level)
-        for curve in curves
-        if curve.about.table
-        for level in curve.index
-    }
-    label_years(ax, dimension, most)
-    is_forecast = any(curve.about.forecast_from for curve in curves)
-    name_levels(ax.xaxis, dict(sorted(names.items())), most, to_last=is_forecast)
-
-
-def draw_curve(ax: Axes, frame: Result, label: str, **style: Any) -> None:
+def draw_curve(ax: Axes, frame: Result, label: str, color: Any, **style: Any) -> None:
     """Estimates or bounds, with their interval. The periods of a forecast are shaded grey."""
-    if np.isinf(frame.filter(["minimum", "maximum"])).any(axis=None):
-        raise DataError("Bounds with an open side are drawn one at a time, by bounds.plot().")
-    draw_result(ax, frame, label, **style)
-    _mark_no_change(ax, frame)
+    draw_result(ax, frame, label, color, **style)
+    if frame.about.no_change is not None:
+        zero_line(ax, frame.about.no_change)
     if (start := frame.about.forecast_from) is not None:
         past = frame.index[frame.index < start]
         edge = (past[-1] + start) / 2 if len(past) else start
         ax.axvspan(edge, frame.index[-1], color="0.93", linewidth=0, zorder=-1)
-
-
-def _mark_no_change(ax: Axes, frame: Result) -> None:
-    if (level := frame.about.no_change) is not None:
-        zero_line(ax, level)
 
 
 def forecast(
@@ -133,30 +108,24 @@ def forecast(
         raise ValueError("Choose either totals=True or a standard.")
     if per is not None and not totals:
         raise ValueError("per= turns rates into totals, so it goes with totals=True.")
+    ax, start = one_panel(ax), result.periods[0]
     if totals:
-        counts = table.kind == "counts"
-        series = {"forecast": result.totals(ages=ages, past=counts, per=per)}
-        title = str(series["forecast"].columns.name)
+        frame = result.totals(ages=ages, past=table.kind == "counts", per=per)
+        _draw_future(ax, frame, start, label or "forecast", color)
+        title = frame.columns.name
     elif standard is not None:
-        series = {"forecast": result.standardised(standard, ages=ages, past=True)}
-        title = f"{table.label},\n{series['forecast'].columns.name}"
+        frame = result.standardised(standard, ages=ages, past=True)
+        _draw_future(ax, frame, start, label or "forecast", color)
+        title = f"{table.label},\n{frame.columns.name}"
     else:
-        series, title = _by_age(result, ages), table.label
-    by_age = not totals and standard is None
-
-    ax = one_panel(ax)
-    for name, frame in series.items():
-        if label is not None:
-            name = f"{label}, {name}" if by_age else label
-        _draw_series(ax, frame, result.periods[0], name, color)
-    if table.outcome.logarithmic and by_age:
-        ax.set_yscale("log")
-        plain_log_ticks(ax.yaxis)
-    label_years(ax, "period")
-    names = {x: table.group_label("period", x) for x in np.r_[table.periods, result.periods]}
-    name_levels(ax.xaxis, names, 6, to_last=True)
+        for name, frame in _by_age(result, ages).items():
+            _draw_future(ax, frame, start, f"{label}, {name}" if label else name, color)
+        title = table.label
+        if table.outcome.logarithmic:
+            log_scale(ax)
+    label_groups(ax, table, "period", 6, frame.index)
     ax.set_ylabel(sentence(title))
-    show_legend([ax], always=by_age or label is not None)
+    show_legend([ax], always=label is not None or (standard is None and not totals))
     return ax
 
 
@@ -173,22 +142,12 @@ def _by_age(result: Forecast, ages: Any) -> dict[str, pd.DataFrame]:
     return series
 
 
-def _draw_series(ax: Axes, frame: pd.DataFrame, start: float, name: str, color: Any) -> None:
-    """The past as a solid line and the future as a dashed one, each with its intervals."""
-    past, future = frame[frame.index < start], frame[frame.index >= start]
-    style: dict[str, Any] = {"markersize": 4 if len(frame) <= 20 else 2.5, "linewidth": 1.2}
-    style |= next_look(ax, color) | {"linestyle": "-"}
-    register(ax, ax.plot(past["estimate"], **style)[0], name)
-    joined = frame["estimate"].iloc[max(len(past) - 1, 0) :]
-    dashed: dict[str, Any] = {
-        "linestyle": "--",
-        "mfc": "white",
-        "markevery": slice(-len(future), None),
-    }
-    ax.plot(joined, **style | dashed)
-    shade: dict[str, Any] = {"color": style["color"], "alpha": 0.25}
-    ax.vlines(past.index, past["lower"], past["upper"], lw=1, **shade)
-    if len(future) > 4:
-        ax.fill_between(future.index, future["lower"], future["upper"], lw=0, **shade)
-    else:
-        ax.vlines(future.index, future["lower"], future["upper"], lw=5, **shade)
+def _draw_future(ax: Axes, frame: pd.DataFrame, start: float, name: str, color: Any) -> None:
+    """The past as a solid line, and the future as a dashed one in a band that opens from it."""
+    past, size = frame[frame.index < start], 4 if len(frame) <= 20 else 2.5
+    style = draw_result(ax, past, name, color, linestyle="-", markersize=size)
+    joined = frame.iloc[max(len(past) - 1, 0) :].dropna(subset="estimate")
+    style |= {"linestyle": "--", "mfc": "white", "markevery": joined.index >= start}
+    ax.plot(joined["estimate"], **style)
+    exact = dict.fromkeys(["lower", "upper"], joined["estimate"])  # a record with no interval
+    draw_interval(ax, joined.fillna(exact), style["color"])

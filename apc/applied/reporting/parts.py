@@ -25,8 +25,9 @@ from apc.assumptions.sensitivity import Sensitivity
 from apc.core.fit import Fit
 from apc.core.identified import Identified
 from apc.core.outside import OutsideFit
+from apc.plot.axes import with_margin
 from apc.plot.overlay import show_legend
-from apc.plot.style import COLOURS, plain, with_margin
+from apc.plot.style import COLOURS, plain
 from apc.tables.lexis import LexisTable
 from apc.tables.result import Result
 
