@@ -4,20 +4,13 @@ import re
 from statistics import mode
 
 import numpy as np
+import pandas as pd
 
-from apc.applied.readers.labels import (
-    TOTAL,
-    bare,
-    is_date,
-    is_label,
-    lower_bound,
-    read_label,
-    remarks,
-)
-from apc.applied.readers.options import Options
-from apc.applied.readers.records import AGE, PERIOD, Records, listed
+from apc.applied.readers.labels import TOTAL, bare, is_date, is_label, read_label, remarks
+from apc.applied.readers.records import AGE, EARLIER, PERIOD, Records, listed
 from apc.errors import DataError
-from apc.tables.axes import Window, checked_widths, inside
+from apc.tables import columns
+from apc.tables.axes import Width, Window, checked_widths, inside
 from apc.tables.labels import Span
 from apc.tables.result import Advice
 
@@ -28,41 +21,43 @@ _CI5_AGES |= {18: "85+", 19: "Unknown"}
 _HIGHEST_CODE = 22  # five-year groups up to 100+, and one for unknown ages
 
 
-def keep_groups(records: Records, options: Options) -> None:
+def keep_groups(
+    records: Records, windows: dict[str, Window | None], width: Width | None, century: int | None
+) -> None:
     """Keep the records of one age group and one period inside the windows, with Spans as labels."""
-    _decode_ages(records, options.age_codes)
-    windows = {AGE: options.ages, PERIOD: options.periods}
-    widths = (None, None) if options.width is None else checked_widths(options.width)
-    for kind, pattern in (("Totals", TOTAL), ("Unknown groups", _UNKNOWN)):
-        for column in windows:
-            labels = records.frame[column].unique()
-            # Where every year is headed "Total 2000" and so on, the total is over something else.
-            groups = set(filter(is_label, labels))
-            such = [x for x in labels if pattern.fullmatch(bare(x))]
-            _drop(records, column, [x for x in such if x not in groups or groups - {*such}], kind)
-    ages = records.frame[AGE].unique()
-    if 0 in map(lower_bound, ages):
-        _drop(records, AGE, [x for x in ages if _INFANTS.fullmatch(bare(x))], "Parts of a group")
     spans = {}
     for column, window in windows.items():
+        _drop_non_groups(records, column)
         labels = records.frame[column].unique()
         found = {label: span for label in labels if (span := read_label(label))}
-        if column == PERIOD:
-            found = _add_century(records, found, options.century)
-        spans[column] = found
+        spans[column] = found = _add_century(records, found, century) if column == PERIOD else found
         outside = [x for x in labels if not _asked_for(x, found.get(x), window, column.strip())]
         _drop(records, column, outside, f"Groups outside{column}s={window}")
-    for (column, found), width in zip(spans.items(), widths, strict=True):
+    widths = (None, None) if width is None else checked_widths(width)
+    for (column, found), wanted in zip(spans.items(), widths, strict=True):
         _refuse_unread(records, column, found)
         if column == PERIOD:
             _refuse_remarks(records, found)
-        _settle_overlaps(records, column, found, width)
+        _settle_overlaps(records, column, found, wanted)
         # "<1" and "0" are one group, so that two files can be matched by their labels.
         found = {x: Span(s.lower, None) if s.width == 1 else s for x, s in found.items()}
         records.frame = records.frame.assign(**{column: records.frame[column].map(found.get)})
 
 
-def _decode_ages(records: Records, age_codes: bool | None) -> None:
+def _drop_non_groups(records: Records, column: str) -> None:
+    """Leave out totals, unknown ages or dates, and the days and months of a first year of life."""
+    labels = records.frame[column].unique()
+    groups = {label: read_label(label) for label in labels if is_label(label)}
+    kinds = {"Totals": TOTAL, "Unknown groups": _UNKNOWN}
+    if any(span and span.lower == 0 for span in groups.values()):
+        kinds["Parts of a group"] = _INFANTS
+    for kind, pattern in kinds.items():
+        such = [x for x in labels if pattern.fullmatch(bare(x))]
+        # Where every year is headed "Total 2000" and so on, the total is over something else.
+        _drop(records, column, [x for x in such if x not in groups or groups.keys() - such], kind)
+
+
+def decode_ages(records: Records, age_codes: bool | None) -> None:
     """Small consecutive numbers may be children's ages, or codes for the five-year groups."""
     labels = list(filter(is_label, records.frame[AGE].unique()))
     if age_codes is False or not all(re.fullmatch(r"\d+(\.0)?", x) for x in labels):
@@ -162,6 +157,26 @@ def _settle_overlaps(
             totals.append(label)
     _drop(records, column, totals, "Totals")
     _drop(records, column, parts, "Parts of a group")
+
+
+def mark_triangles(records: Records, cohort: str | None) -> None:
+    """Put `EARLIER` in place of the years of birth. Unlike them, it is the same in every square."""
+    frame = records.frame = records.frame.assign(**{EARLIER: 0})
+    if cohort:
+        labels = frame.pop(columns.column(frame[records.others], cohort).name)
+        spans = labels.map(read_label)
+        columns.refuse_rows(labels, spans.isna(), "a year of birth belongs there")
+        frame[EARLIER] = _lower(frame[PERIOD]) - _lower(frame[AGE]) - _lower(spans)
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """The records under plain names, with each one's first year of birth."""
+    born = _lower(frame[PERIOD]) - _lower(frame[AGE]) - frame[EARLIER]
+    return frame.assign(cohort=born).rename(columns=str.strip)
+
+
+def _lower(spans: pd.Series) -> np.ndarray:
+    return np.array([span.lower for span in spans])
 
 
 def _drop(records: Records, column: str, labels: list[str], kind: str) -> None:

@@ -1,12 +1,11 @@
 """Finding a table's header, and its columns by their usual names."""
 
 import re
-from collections.abc import Iterable
 from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from apc.applied.readers.labels import COHORT, is_date, is_label, lower_bound
+from apc.applied.readers.labels import are_years, is_date, is_label, read_label
 from apc.applied.readers.records import Rows, listed
 from apc.applied.readers.values import is_value
 from apc.errors import DataError
@@ -16,7 +15,6 @@ from apc.tables.columns import named, plain
 type Columns = dict[str, str | None]  # for each role, the name that the user gave
 
 HEAD_ROWS = 200
-FIRST_YEAR = 1000  # a smaller number is no calendar year
 _WIDEST_GROUP = 25  # neighbouring numbers further apart than this are data, not labels
 _WANTED = """\
 It needs a row for each cell, under one header such as
@@ -70,16 +68,6 @@ def unknown_layout(rows: Rows, cause: str) -> DataError:
     return DataError(f"{cause} The rows were read as\n{shown}{_WANTED}")
 
 
-def refuse_cohorts(names: Iterable[str]) -> None:
-    """Stop if what would be read as periods is named as years of birth."""
-    if name := next(filter(COHORT.match, names), None):
-        raise DataError(
-            f"{name!r} holds years of birth, and a table must be laid out by age and period. Give "
-            "it a row for each cell with pandas, and add a column 'period': year of birth plus age."
-            " If the events are themselves births, rename it 'period'."
-        )
-
-
 def _likely_header(rows: Rows) -> int:
     """The place of the first row above the data that is as long. A title split up seldom is."""
     head = enumerate(rows[:HEAD_ROWS])
@@ -105,7 +93,8 @@ def find_column(names: list[str], role: str, columns: Columns) -> str | None:
     found, given = matches(names, role, columns), columns.get(role)
     if len(found) > 1:
         raise DataError(
-            f"{len(found)} columns could hold the {role}: {listed(found)}. Pick one with {role}=."
+            f"{len(found)} columns could hold the {role}: {listed(found)}. Pick one with {role}=, "
+            "or, in a second file, drop the others."
         )
     if given is not None and not found:
         raise DataError(f"There is no column {given!r}. The columns are {listed(names, 30)}.")
@@ -114,11 +103,11 @@ def find_column(names: list[str], role: str, columns: Columns) -> str | None:
 
 def _lists_groups(row: list[str]) -> bool:
     """Whether a row holds a run of ages or of years. A row of data starts with a label."""
-    bounds = sorted(bound for cell in row if (bound := lower_bound(cell)) is not None)
+    bounds = sorted(span.lower for span in map(read_label, row) if span)
     if len(bounds) + sum(map(is_date, row)) < 3:
         return False
     if is_label(row[0]) and not matches(row, "age", {}):
         return False
     gaps = [later - earlier for earlier, later in pairwise(bounds)]
-    ages_or_years = not bounds or bounds[-1] <= MAX_YEARS["age"] or bounds[0] >= FIRST_YEAR
+    ages_or_years = not bounds or bounds[-1] <= MAX_YEARS["age"] or are_years(row)
     return ages_or_years and median_low(gaps or [0]) <= _WIDEST_GROUP

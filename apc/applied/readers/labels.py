@@ -1,10 +1,13 @@
 """Labels of ages and periods as files dress them, with codes, words and footnote marks."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
+from apc.errors import DataError
 from apc.tables.labels import RANGE, Span, parse_label
 
+FIRST_YEAR = 1000  # a smaller number is no calendar year
 TOTAL = re.compile(
     r"((grand|sub) ?)?totals?\b.*|all\b.*|both\b.*|sum|overall|combined|persons|males? and females?"
     r"|mean|average|crude\b.*|asr\b.*|age.(standardi[sz]ed|adjusted)\b.*",
@@ -67,6 +70,16 @@ def is_label(cell: str) -> bool:
     return read_label(cell) is not None or is_date(cell)
 
 
-def lower_bound(label: str) -> float | None:
-    span = read_label(label)
-    return span.lower if span else None
+def are_years(cells: Iterable[str]) -> bool:
+    """Whether the labels among these cells are calendar years, and not ages."""
+    return min((x.lower for x in map(read_label, cells) if x), default=0) >= FIRST_YEAR
+
+
+def refuse_cohorts(names: Iterable[str]) -> None:
+    """Stop if what would be read as periods is named as years of birth."""
+    if name := next(filter(COHORT.match, names), None):
+        raise DataError(
+            f"{name!r} holds years of birth, and a table must be laid out by age and period. Give "
+            "it a row for each cell with pandas, and add a column 'period': year of birth plus age."
+            " If the events are themselves births, rename it 'period'."
+        )

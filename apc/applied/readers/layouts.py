@@ -1,32 +1,33 @@
 """From a long or wide layout to one record for each cell."""
 
 import re
-from collections.abc import Iterable
 
 import pandas as pd
 
 from apc.applied.readers.headers import (
-    FIRST_YEAR,
     Columns,
     Header,
     find_column,
     find_header,
     matches,
-    refuse_cohorts,
     unknown_layout,
 )
-from apc.applied.readers.labels import COHORT, TOTAL, is_label, lower_bound, read_label
+from apc.applied.readers.labels import (
+    COHORT,
+    TOTAL,
+    are_years,
+    is_label,
+    read_label,
+    refuse_cohorts,
+)
 from apc.applied.readers.nci import nci_records
 from apc.applied.readers.records import AGE, PERIOD, VALUE, Records, Sheet, listed, naming, skipped
 from apc.applied.readers.values import holds_numbers, is_value
 from apc.errors import DataError
 
 
-def to_records(sheet: Sheet, columns: Columns, roles: list[str], second: bool = False) -> Records:
-    """A sheet's data. `roles` are the measures that it holds, if they are known.
-
-    No keyword names the column of a `second` table, so its advice is to rename it.
-    """
+def to_records(sheet: Sheet, columns: Columns, roles: list[str]) -> Records:
+    """A sheet's data. `roles` are the measures that it holds, if they are known."""
     with naming(sheet.name):
         if (header := find_header(sheet.rows, columns)) is None:
             raise unknown_layout(sheet.rows, "Found no header that names the ages and periods.")
@@ -34,12 +35,6 @@ def to_records(sheet: Sheet, columns: Columns, roles: list[str], second: bool = 
             return nci_records(sheet, header)
         if header.layout == "wide":
             return _wide(sheet, header, columns, roles)
-        if second and len(matches(header.names, roles[0], columns)) != 1:
-            raise DataError(
-                f"Cannot tell which of the columns {listed(header.names, 30)} holds the {roles[0]}."
-                f" Rename it to {roles[0]!r} and drop any like it, in the file or with pandas: "
-                f"{roles[0]}= also takes a DataFrame."
-            )
         return _long(sheet, header, columns, roles)
 
 
@@ -72,9 +67,9 @@ def _measures(names: list[str], columns: Columns, known: list[str]) -> dict[str,
             return found
     raise DataError(
         f"Cannot tell which of the columns {listed(names, 30)} hold the data. Name them with "
-        "rate=, or with events= and exposure=. The exposure may also be a second file, and for "
-        "counts with no population pass exposure=False. For a row for each respondent, use "
-        "LexisTable.from_individuals."
+        "rate=, or with events= and exposure=. In a second file, rename the column to 'exposure' "
+        "or 'rate'. For counts with no population pass exposure=False, and for a row for each "
+        "respondent use LexisTable.from_individuals."
     )
 
 
@@ -100,8 +95,8 @@ def _wide(sheet: Sheet, header: Header, columns: Columns, roles: list[str]) -> R
         if not label or (span and spans.count(span) > 1):
             cause = f"In row {header.row}, column {int(name) + 1} has no label of its own."
             raise unknown_layout(sheet.rows, cause)
-    by_year = _has_years(frame[key]) or matches([key], "period", columns)
-    years_down = by_year and not _has_years(labels.values())
+    by_year = are_years(frame[key]) or matches([key], "period", columns)
+    years_down = by_year and not are_years(labels.values())
     down, top = (PERIOD, AGE) if years_down else (AGE, PERIOD)
     kept = [name for name in frame if not name.startswith(" ")]
     frame = frame.melt(kept, across, top, VALUE, ignore_index=False).sort_index(kind="stable")
@@ -119,16 +114,11 @@ def _row_labels(sheet: Sheet, header: Header, lead: list[str]) -> str:
     if not found:
         raise unknown_layout(sheet.rows, "Found no column of ages or periods.")
     if len(found) > 1:
-        role = "age" if _has_years(header.names) else "period"
+        role = "age" if are_years(header.names) else "period"
         raise DataError(
             f"Which of {listed(found)} holds the {role}? Say, as in {role}={found[0]!r}."
         )
     return found[0]
-
-
-def _has_years(labels: Iterable[str]) -> bool:
-    bounds = [bound for label in labels if (bound := lower_bound(label)) is not None]
-    return min(bounds, default=0) >= FIRST_YEAR
 
 
 def _body(
@@ -169,11 +159,11 @@ def _body(
     # Tables stacked under headings, such as the sexes, are strata.
     if "section" not in frame and len(set(headings)) > 1:
         frame["section"] = headings
-    return frame, skipped(sheet, {header.row, *data})
+    return frame, [*skipped(sheet, {header.row, *data})]
 
 
 def _heads_another(header: Header, cells: list[str], key: int) -> bool:
     """Whether a row heads another wide table, whose columns may be other years."""
     if header.layout != "wide" or cells[key] != header.names[key]:
         return False
-    return sum(map(is_label, cells)) > 2 and _has_years(cells) == _has_years(header.names)
+    return sum(map(is_label, cells)) > 2 and are_years(cells) == are_years(header.names)

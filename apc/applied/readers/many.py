@@ -4,14 +4,12 @@ import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from inspect import signature
 from typing import Any
 
 import pandas as pd
 
-from apc.applied.readers.options import Options, Source
-from apc.applied.readers.read import open_files, read_table, to_table
-from apc.applied.readers.records import listed, naming
+from apc.applied.readers.read import Opened, open_files, read_table
+from apc.applied.readers.records import Source, listed, naming
 from apc.applied.readers.strata import pick, splits, stratum
 from apc.errors import DataError
 from apc.tables.columns import column, named, several
@@ -81,14 +79,12 @@ def read_tables(path: Source, by: str | Sequence[str], **keywords: Any) -> Resul
 
 
 def _cells(path: Source, by: Sequence[str], keywords: dict[str, Any]) -> Makers:
-    arguments = signature(read_table).bind(path, **keywords)
-    arguments.apply_defaults()
-    options = Options(**arguments.arguments)
-    where = options.where
-    first, *seconds = open_files(replace(options, where=where | dict.fromkeys(by)))
+    where = dict(keywords.pop("where", None) or {})
+    first, *seconds = open_files(path, where=where | dict.fromkeys(by), **keywords)
     with naming(first.sheet.name):
         names = [stratum(first, name) for name in by]
-        pick(wanted := replace(first, notes=[]), {x: where[x] for x in where if splits(first, x)})
+        own = {x: where[x] for x in where if splits(first, x)}
+        pick(wanted := replace(first, notes=[], where=own))
     where = {x: where[x] for x in where if not named(names, x)}
     rows, values = first.frame.groupby(names), {}
     if isinstance(path, pd.DataFrame):  # it was read as text, but its keys are its own values
@@ -96,9 +92,9 @@ def _cells(path: Source, by: Sequence[str], keywords: dict[str, Any]) -> Makers:
         values = {(y, str(x)): x for y, each in given if y in names for x in each.unique().tolist()}
     for levels in wanted.frame[names].drop_duplicates().itertuples(index=False, name=None):
         own = dict(zip(names, levels, strict=True))
-        files = [replace(first, frame=rows.get_group(levels)), *seconds]
+        files: Any = Opened([replace(first, frame=rows.get_group(levels)), *seconds])
         key = tuple(values.get((name, level), level) for name, level in own.items())
-        yield key, partial(to_table, files, replace(options, where=where | own))
+        yield key, partial(read_table, files, where=where | own, **keywords)
 
 
 def _respondents(people: Any, by: Sequence[str], keywords: dict[str, Any]) -> Makers:

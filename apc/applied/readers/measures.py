@@ -6,7 +6,6 @@ from collections import Counter
 import numpy as np
 
 from apc.applied.readers.headers import matches
-from apc.applied.readers.options import Options
 from apc.applied.readers.records import AGE, CELL, LIMIT, PERIOD, VALUE, Records, cell_name
 from apc.applied.readers.values import readings
 from apc.errors import DataError
@@ -24,60 +23,55 @@ _COUNTS = re.compile(
 _PERSON_YEARS = re.compile(r"\b(person ?(years?|time)|py(rs?|ears)?|exposures?|y)\b")
 
 
-def refuse_unclear(records: Records, options: Options) -> None:
-    """Counts read as rates would pass the growth of the population for a trend in risk."""
-    frame, (role, name) = records.frame, next(iter(records.measures.items()))
-    whole = (frame[name].dropna() % 1 == 0).all()
-    if role == "events" and name == VALUE and not whole and options.counted_in is None:
+def refuse_fractions(records: Records) -> None:
+    """A wide table that is given an exposure may hold counts, or rates that would give them."""
+    if records.measures == {"events": VALUE} and (records.frame[VALUE].dropna() % 1).any():
         raise DataError(
             "It holds fractions, which could be counts or rates. For rates, pass rate=True. For "
             "counts, pass counted_in=1, or counted_in=1000 if both tables are in thousands."
         )
-    if role != "rate" or options.rate is True:
-        return
+
+
+def refuse_counts(records: Records, per: float | None, named: bool) -> None:
+    """Counts read as rates would pass the growth of the population for a trend in risk."""
+    frame, name = records.frame, records.measures["rate"]
     said = [plain(frame[x].iloc[0]) for x in records.others if frame[x].nunique() == 1]
     events = "" if name == VALUE else f"events={name!r} and no rate=, with "
     counts = f"For counts, give {events}their population as exposure=, or else exposure=False."
     if {"number", "numbers", "count", "counts"} & set(said):
         raise DataError(f"A column says these rows are counts. {counts} Or pick rates with where=.")
-    if options.per or _RATES.search(plain([name, *said])):
+    if per or _RATES.search(plain([name, *said])):
         return
     caption = plain([records.caption, *said])
-    if whole:
-        cause = "It holds whole numbers, which"
-    elif name != VALUE or _RATES.search(caption):
+    confirm = f"per={PER}, or what they are per" if named else "rate=True"
+    doubt = f"could be counts or rates. {counts} For rates, pass {confirm}."
+    if not (frame[name].dropna() % 1).any():
+        raise DataError(f"It holds whole numbers, which {doubt}")
+    if name != VALUE or _RATES.search(caption):
         return
-    elif word := _COUNTS.search(caption):
-        cause = f"It speaks of {word[0]} and not of rates, so its values"
-    elif frame[name].max() >= LARGE_RATE:
-        cause = f"Its values reach {frame[name].max():,.0f}, and"
-    else:
-        records.notes.append(
-            Advice("Nothing says what the values are, and they were taken as rates.")
-        )
-        return
-    confirm = f"per={PER}, or what they are per" if options.rate else "rate=True"
-    raise DataError(f"{cause} could be counts or rates. {counts} For rates, pass {confirm}.")
+    if word := _COUNTS.search(caption):
+        raise DataError(f"It speaks of {word[0]} and not of rates, so its values {doubt}")
+    if frame[name].max() >= LARGE_RATE:
+        raise DataError(f"Its values reach {frame[name].max():,.0f}, and {doubt}")
+    records.notes.append(Advice(f"The values were taken as rates. With no title, they {doubt}"))
 
 
-def to_person_years(records: Records, options: Options) -> None:
+def to_person_years(records: Records, mean_population: bool | None, per: float | None) -> None:
     """Beside the events of five years, a population may be the sum over them or their mean."""
-    if "exposure" not in records.measures or options.likelihood != "poisson":
-        return
     frame, name = records.frame, records.measures["exposure"]
     periods, starts = read_axis(frame[PERIOD], "period", None)
     years = np.array([span.width for span in periods.spans])[periods.place(starts)]
-    if (years == 1).all() or options.mean_population is False:
+    if (years == 1).all() or mean_population is False:
         return
-    if options.mean_population:
+    if mean_population:
         frame[name] *= years
         records.notes.append("The exposure is the mean population times the years of each period.")
         return
     for rates in matches(records.others, "rate", {}) if "events" in records.measures else []:
         stated = frame[rates].map(lambda text: max(readings(text).values(), default=np.nan))
-        per = (stated / (frame[records.measures["events"]] / (frame[name] * years))).median()
+        base = (stated / (frame[records.measures["events"]] / (frame[name] * years))).median()
         # The stated rates are rounded, hence the tolerance.
-        if np.isclose(per, [options.per] if options.per else [1, 1000, PER], rtol=0.1).any():
+        if np.isclose(base, [per] if per else [1, 1000, PER], rtol=0.1).any():
             raise DataError(
                 f"The rates in {rates!r} show that {name!r} is one year's population, and not the "
                 "person-years of a whole period. Pass mean_population=True. If it does hold "

@@ -27,7 +27,7 @@ def nci_records(sheet: Sheet, header: Header) -> Records:
             cells.append((number, *labels, row[2 * j], row[2 * j + 1]))
     frame = pd.DataFrame(cells, columns=["row", AGE, PERIOD, "count", "population"])
     measures = {"events": "count", "exposure": "population"}
-    return Records(frame.set_index("row"), measures, skipped(sheet, {*used, *data}), sheet)
+    return Records(frame.set_index("row"), measures, [*skipped(sheet, {*used, *data})], sheet)
 
 
 def _setting(sheet: Sheet, header: Header, key: str) -> tuple[int, int]:

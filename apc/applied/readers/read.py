@@ -2,23 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
-import pandas as pd
-
-from apc.applied.readers.groups import keep_groups
+from apc.applied.readers import groups, measures, strata, values
 from apc.applied.readers.headers import HEAD_ROWS, matches
-from apc.applied.readers.labels import lower_bound
 from apc.applied.readers.layouts import to_records
-from apc.applied.readers.measures import PER, join, refuse_unclear, to_person_years, use_rates
-from apc.applied.readers.options import Options, Source
-from apc.applied.readers.records import AGE, CELL, EARLIER, LIMIT, PERIOD, Records, naming
+from apc.applied.readers.records import AGE, PERIOD, Records, Source, naming
 from apc.applied.readers.sheets import load
-from apc.applied.readers.strata import merge, pick, splits
-from apc.applied.readers.values import read_values
 from apc.errors import DataError
 from apc.tables.axes import Width, Window
-from apc.tables.columns import column, named
+from apc.tables.columns import named, several
 from apc.tables.lexis import LexisTable
 
 type Marks = str | float | Collection[str | float]
@@ -121,120 +114,109 @@ def read_table(
     >>> table.likelihood, table.wide().shape
     ('poisson', (10, 10))
     """
-    options = Options(**locals())
-    return to_table(open_files(options), options)
+    if decimal not in (None, ".", ",") or absent not in (None, "zero", "missing"):
+        raise DataError("decimal= takes '.' or ',', and absent= takes 'zero' or 'missing'.")
+    sources = age, period, events, exposure, rate, where, sheet, exposure_sheet, rate_sheet
+    files = path if isinstance(path, Opened) else open_files(path, *sources, encoding)
+    if same_population and len(files) > 1:
+        raise DataError("same_population= needs the events and the exposure in one table.")
+    where, sum_over, marks = dict(where or {}), several(sum_over), several(missing)
+    first, *others = tables = [replace(x, where=where, notes=[*x.notes]) for x in files]
+    strata.allow_lacking(tables, [*where, *sum_over])
+
+    # In each table, leave one number of each kind for each cell.
+    for records in tables:
+        whole = records.frame
+        with naming(records.sheet.name):
+            strata.pick(records)
+            groups.decode_ages(records, age_codes)
+            groups.keep_groups(records, {AGE: ages, PERIOD: periods}, width, century)
+            groups.mark_triangles(records, cohort)
+            mark = decimal or values.decimal_mark(records, whole)
+            values.read_values(records, mark, marks, several(zero), suppressed_below)
+            if counted_in is None:
+                measures.refuse_fractions(records)
+            is_rates = "rate" in records.measures and "events" not in records.measures
+            if is_rates and records is first and rate is not True:
+                measures.refuse_counts(records, per, named=rate is not None)
+            if "exposure" in records.measures and likelihood == "poisson":
+                measures.to_person_years(records, mean_population, per)
+            strata.refuse_repeats(records, sum_over, events)
+            strata.add_up(records, sum_over, same_population, absent)
+
+    with naming(first.sheet.name):
+        for records in others:
+            measures.join(first, records)
+        if "rate" in first.measures and len(first.measures) == 2:
+            measures.use_rates(first, per)
+        rows, cohort = groups.tidy(first.frame), cohort and "cohort"
+        if "events" in rows:
+            # Given no word of either kind, from_counts looks for unmarked suppression.
+            unmarked = 0 if marks or suppressed_below == 0 else None
+            table = LexisTable.from_counts(
+                rows,
+                exposure="exposure" if "exposure" in rows else False,
+                cohort=cohort,
+                likelihood=likelihood,
+                width=width,
+                suppressed_below="limit" if "limit" in rows else unmarked,
+                counted_in=counted_in,
+                per=measures.PER if per is None else per,
+                label=label,
+            )
+        elif suppressed_below or likelihood != "poisson":
+            raise DataError("It holds rates, and suppressed_below= or likelihood= needs counts.")
+        else:
+            table = LexisTable.from_rates(rows, cohort=cohort, width=width, label=label or "rate")
+    return table.with_notes(*dict.fromkeys(first.notes))
 
 
-def open_files(options: Options) -> list[Records]:
-    """The records of the table, and of any second one."""
-    columns, apart = {"age": options.age, "period": options.period, "events": options.events}, {}
-    for role, given, sheet in (
-        ("exposure", options.exposure, options.exposure_sheet),
-        ("rate", options.rate, options.rate_sheet),
-    ):
+class Opened(list[Records]):
+    """A table and any second one, as text. `read_tables` hands `read_table` a stratum of them."""
+
+
+def open_files(
+    path: Source,
+    age: str | None = None,
+    period: str | None = None,
+    events: str | None = None,
+    exposure: Source | Literal[False] | None = None,
+    rate: Source | bool | None = None,
+    where: Mapping[str, object] | None = None,
+    sheet: str | None = None,
+    exposure_sheet: str | None = None,
+    rate_sheet: str | None = None,
+    encoding: str = "utf-8",
+    **others: Any,
+) -> Opened:
+    """Find the data that these arguments of `read_table` name. Its others are for later steps."""
+    columns, apart = {"age": age, "period": period, "events": events}, {}
+    for role, given, tab in (("exposure", exposure, exposure_sheet), ("rate", rate, rate_sheet)):
         columns[role] = None
         if isinstance(given, str) and not given.lower().endswith(_FILE_ENDINGS):
             columns[role] = given
         elif not (given is None or isinstance(given, bool)):
-            apart[role] = given, sheet
-        if sheet is not None:
-            apart.setdefault(role, (options.path, sheet))
+            apart[role] = given, tab
+        if tab is not None:
+            apart.setdefault(role, (path, tab))
     # A column of strata may be called "population", and is then not the exposure.
-    columns |= {f"strata {x}": x for x in options.where if matches([x], "exposure", {})}
-    if options.same_population and apart:
-        raise DataError("same_population= needs the events and the exposure in one table.")
-    has_rates = "rate" in apart or options.rate is True or columns["rate"]
-    has_events = "rate" in apart or options.events
+    columns |= {f"strata {x}": x for x in where or {} if matches([x], "exposure", {})}
+    has_rates = "rate" in apart or rate is True or columns["rate"]
+    has_events = "rate" in apart or events
     if has_rates and has_events and ("exposure" in apart or columns["exposure"]):
         raise DataError("Beside the events, give the rates or the exposure, but not both.")
-    if options.exposure is False and (has_rates or apart):
+    if exposure is False and (has_rates or apart):
         raise DataError("exposure=False is for counts alone, with no rates and no second table.")
-    roles = ["events"] if apart or options.exposure is False else []
+    roles = ["events"] if apart or exposure is False else []
     if has_rates and not has_events:
         roles = ["rate", "exposure"] if columns["exposure"] and not apart else ["rate"]
-    files = [
-        to_records(load(options.path, columns, options.sheet, options.encoding), columns, roles)
-    ]
-    for role, (source, sheet) in apart.items():
-        loaded = load(source, columns, sheet, options.encoding)
+    files = Opened([to_records(load(path, columns, sheet, encoding), columns, roles)])
+    for role, (source, tab) in apart.items():
+        second = load(source, columns, tab, encoding)
         # The second table may share the first's column names, or have the usual ones.
-        text = [cell for row in loaded.rows[:HEAD_ROWS] for cell in row]
-        own = dict(columns)
-        for x, name in (("age", options.age), ("period", options.period), (role, options.events)):
-            own[x] = name if name and named(text, name) else None
+        text = [cell for row in second.rows[:HEAD_ROWS] for cell in row]
+        names = {"age": age, "period": period, role: events}
+        own = columns | {x: name if named(text, name) else None for x, name in names.items()}
         own[role] = columns[role] or own[role]
-        files.append(to_records(loaded, own, [role], second=True))
+        files.append(to_records(second, own, [role]))
     return files
-
-
-def to_table(files: list[Records], options: Options) -> LexisTable:
-    # Of counts and their population, either may have strata that the other lacks.
-    is_pair = [*files[-1].measures] == ["exposure"]
-    asked = (*options.where, *options.sum_over)
-    strata = [x for x in asked if is_pair and any(splits(each, x) for each in files)]
-    first, *seconds = (
-        _one_for_each_cell(each, strata, options, each is files[0]) for each in files
-    )
-    with naming(first.sheet.name):
-        for second in seconds:
-            join(first, second)
-        if "rate" in first.measures and len(first.measures) == 2:
-            use_rates(first, options.per)
-        table = _build(first.frame, options)
-    return table.with_notes(*dict.fromkeys(first.notes))
-
-
-def _one_for_each_cell(whole: Records, strata: list[str], options: Options, first: bool) -> Records:
-    """A table's numbers, under the names of their roles. It may lack some of the `strata`."""
-    lacking = [name for name in strata if not splits(whole, name)]
-    records = replace(whole, notes=whole.notes + [f"It is not split by {x!r}." for x in lacking])
-    with naming(whole.sheet.name):
-        pick(records, {x: level for x, level in options.where.items() if x not in lacking})
-        keep_groups(records, options)
-        _mark_triangles(records, options.cohort)
-        read_values(records, whole.frame, options)
-        if first:
-            refuse_unclear(records, options)
-        to_person_years(records, options)
-        merge(records, [x for x in options.sum_over if x not in lacking], options)
-    roles = {name: role for role, name in records.measures.items()}
-    records.frame = records.frame.filter([*CELL, LIMIT, *roles]).rename(columns=roles)
-    return records
-
-
-def _mark_triangles(records: Records, cohort: str | None) -> None:
-    """Put `EARLIER` in place of the years of birth. Unlike them, it is the same in every square."""
-    frame = records.frame = records.frame.assign(**{EARLIER: 0})
-    if cohort:
-        labels = frame.pop(column(frame[records.others], cohort).name)
-        frame[EARLIER] = _period_minus_age(frame) - labels.map(lower_bound).astype(float)
-        for row, label in labels[frame[EARLIER].isna()].items():
-            raise DataError(f"Row {row} has {label!r} for its year of birth.")
-
-
-def _period_minus_age(frame: pd.DataFrame) -> pd.Series:
-    return frame[PERIOD].map(lambda span: span.lower) - frame[AGE].map(lambda span: span.lower)
-
-
-def _build(frame: pd.DataFrame, options: Options) -> LexisTable:
-    if cohort := options.cohort and "cohort":
-        frame[cohort] = _period_minus_age(frame) - frame[EARLIER]
-    frame = frame.rename(columns=str.strip)
-    if "events" not in frame:
-        if options.suppressed_below or options.likelihood != "poisson":
-            raise DataError("It holds rates, and suppressed_below= or likelihood= needs counts.")
-        label = options.label or "rate"
-        return LexisTable.from_rates(frame, cohort=cohort, width=options.width, label=label)
-    # Given no word of either kind, from_counts looks for unmarked suppression.
-    unmarked = 0 if options.missing or options.suppressed_below == 0 else None
-    return LexisTable.from_counts(
-        frame,
-        exposure="exposure" if "exposure" in frame else False,
-        cohort=cohort,
-        likelihood=options.likelihood,
-        width=options.width,
-        suppressed_below="limit" if "limit" in frame else unmarked,
-        counted_in=options.counted_in,
-        per=PER if options.per is None else options.per,
-        label=options.label,
-    )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from os import PathLike
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ AGE, PERIOD, VALUE, LIMIT = " age", " period", " value", " limit"
 EARLIER = " earlier"  # years by which an upper Lexis triangle's births precede period minus age
 CELL = [AGE, PERIOD, EARLIER]
 
+type Source = str | PathLike[str] | pd.DataFrame
 type Rows = list[list[str]]
 
 
@@ -22,8 +24,8 @@ class Sheet:
     rows: Rows
     delimiter: str = ""
     exact: set[str] = field(default_factory=set)  # the cells that are stored as numbers
-    notes: tuple[str, ...] = ()
     tab: str = ""  # its name in a workbook
+    tabs: int = 1  # the number of sheets there
     name: str = "The DataFrame (its header is row 1)"
 
 
@@ -36,6 +38,8 @@ class Records:
     notes: list[str]
     sheet: Sheet
     caption: str = ""  # in a wide table, all the words that could say what its values are
+    where: dict[str, object] = field(default_factory=dict)  # the strata that were picked
+    lacking: Collection[str] = ()  # strata that were asked for, and that only the other table has
 
     @property
     def others(self) -> list[str]:
@@ -65,16 +69,16 @@ def row_numbers(rows: Iterable[object]) -> str:
     return f"row{'s' * (len(distinct) > 1)} {listed(distinct)}"
 
 
-def skipped(sheet: Sheet, used: Collection[int]) -> list[str]:
-    """The sheet's notes, and notes on the rows whose numbers are not among those used."""
+def skipped(sheet: Sheet, used: Collection[int]) -> Iterator[str]:
+    """Notes on the other sheets, and on the rows whose numbers are not among those used."""
     rows = {number: row for number, row in enumerate(sheet.rows, 1) if number not in used}
-    notes, end = [*sheet.notes], max(used)
+    if sheet.tabs > 1:
+        yield Advice(f"Of the {sheet.tabs} sheets, {sheet.tab!r} was read.")
     if text := [number for number, row in rows.items() if any(row)]:
         first = listed([" ".join(filter(None, rows[text[0]]))])
-        notes.append(Advice(f"Text skipped: {row_numbers(text)}. The first reads {first}."))
-    if blank := [number for number, row in rows.items() if not any(row) and number < end]:
-        notes.append(Advice(f"Blank, and skipped: {row_numbers(blank)}."))
-    return notes
+        yield Advice(f"Text skipped: {row_numbers(text)}. The first reads {first}.")
+    if blank := [n for n in range(1, max(used)) if n in rows and not any(rows[n])]:
+        yield Advice(f"Blank, and skipped: {row_numbers(blank)}.")
 
 
 def cell_name(record: pd.Series) -> str:

@@ -13,27 +13,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from apc.applied.readers.headers import HEAD_ROWS, Columns, find_header, refuse_cohorts
-from apc.applied.readers.labels import is_label
-from apc.applied.readers.options import Source
-from apc.applied.readers.records import Sheet, listed, naming
+from apc.applied.readers.headers import HEAD_ROWS, Columns, find_header
+from apc.applied.readers.labels import is_label, refuse_cohorts
+from apc.applied.readers.records import Sheet, Source, listed, naming
 from apc.applied.readers.values import is_value
 from apc.errors import DataError
 from apc.tables.columns import require_frame
-from apc.tables.result import Advice
 
 MAX_BYTES = 50_000_000
 MAX_CELLS = 5_000_000
 _HEAD_CHARACTERS = 1_000_000  # enough for the rows in which a header is sought
 # Two spaces come before one, as they let a label such as "20 to 24" stay whole.
 _DELIMITERS = ("\t", ";", ",", "|", "  ", " ")
-_LOADERS = {
-    ".dta": "read_stata(path, convert_categoricals=False)",
-    ".sav": "read_spss(path, convert_categoricals=False)",
-    ".sas7bdat": "read_sas(path)",
-    ".parquet": "read_parquet(path)",
-    ".zip": "read_csv(path), or unzip it",
-}
+_FOR_PANDAS = (".dta", ".sav", ".sas7bdat", ".parquet", ".zip")
 
 
 def load(source: Source, columns: Columns, sheet: str | None, encoding: str) -> Sheet:
@@ -44,10 +36,11 @@ def load(source: Source, columns: Columns, sheet: str | None, encoding: str) -> 
 
 
 def _load_file(path: Path, columns: Columns, sheet: str | None, encoding: str) -> Sheet:
-    if loader := _LOADERS.get(path.suffix.lower()):
+    if path.suffix.lower() in _FOR_PANDAS:
         raise DataError(
-            f"Load this with pandas.{loader}. Then read_table takes a DataFrame of rates or "
-            "counts, and LexisTable.from_individuals one of respondents."
+            "Load this kind of file with pandas, keeping numbers and not their labels, as in "
+            "pandas.read_stata(path, convert_categoricals=False). Then read_table takes a "
+            "DataFrame of rates or counts, and LexisTable.from_individuals one of respondents."
         )
     _check_size(path.stat().st_size)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
@@ -117,25 +110,20 @@ def _load_workbook(path: Path, columns: Columns, name: str | None) -> Sheet:
     except (zipfile.BadZipFile, KeyError):
         raise DataError("This is not an xlsx workbook. Open it and save it as one.") from None
 
-    def read(title: int | str, most: int | None = None) -> Sheet:
+    def read(title: str, most: int | None = None) -> Sheet:
         cells = pd.read_excel(book, title, header=None, nrows=most, dtype=object, na_filter=False)
         return _load_frame(cells, header=False)
 
-    titles = book.sheet_names
-    tables = (
-        [name] if name else [x for x in titles if find_header(read(x, HEAD_ROWS).rows, columns)]
-    )
+    titles = [str(title) for title in book.sheet_names]
+    tables = [] if name else [x for x in titles if find_header(read(x, HEAD_ROWS).rows, columns)]
     if len(tables) > 1:
         raise DataError(
             f"Sheets {listed(tables)} each hold a table. Pick one with sheet=. If it holds "
             "counts, name another with exposure_sheet= or rate_sheet=."
         )
-    if (title := (tables or titles)[0]) not in titles:
+    if (title := name or (tables or titles)[0]) not in titles:
         raise DataError(f"There is no sheet {title!r}. The sheets are {listed(titles, 30)}.")
-    notes = (
-        (Advice(f"Of the {len(titles)} sheets, {title!r} was read."),) if len(titles) > 1 else ()
-    )
-    return replace(read(title), notes=notes, tab=str(title))
+    return replace(read(title), tab=title, tabs=len(titles))
 
 
 def _check_size(size: int) -> None:

@@ -1,6 +1,5 @@
 """Picking or adding up strata, such as the sexes, so that each cell has one record."""
 
-from collections.abc import Mapping
 from functools import partial, reduce
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from apc.applied.readers.headers import HEAD_ROWS, matches
 from apc.applied.readers.labels import COHORT, TOTAL
-from apc.applied.readers.options import Options
 from apc.applied.readers.records import AGE, CELL, LIMIT, Records, cell_name, listed
 from apc.errors import DataError
 from apc.tables.columns import named, several
@@ -25,6 +23,15 @@ def splits(records: Records, given: str) -> bool:
     return matches(levels, "exposure", {}) != levels
 
 
+def allow_lacking(tables: list[Records], asked: list[str]) -> None:
+    """Of counts and their population, either may lack strata that the other has."""
+    if [*tables[-1].measures] == ["exposure"]:
+        present = [x for x in asked if any(splits(records, x) for records in tables)]
+        for records in tables:
+            records.lacking = [x for x in present if not splits(records, x)]
+            records.notes += [f"It is not split by {x!r}." for x in records.lacking]
+
+
 def stratum(records: Records, given: str) -> str:
     if found := named(records.others, given):
         return found[0]
@@ -32,9 +39,10 @@ def stratum(records: Records, given: str) -> str:
     raise DataError(f"There is no column of strata {given!r}. The other columns are: {others}.")
 
 
-def pick(records: Records, where: Mapping[str, object]) -> None:
-    for given, wanted in where.items():
-        name, levels = stratum(records, given), [str(level) for level in several(wanted)]
+def pick(records: Records) -> None:
+    """Keep the levels in `where`."""
+    for given in (x for x in records.where if x not in records.lacking):
+        name, levels = stratum(records, given), [*map(str, several(records.where[given]))]
         # The rarest come first, since a mistyped level is rare.
         present = records.frame[name].value_counts(ascending=True).index.tolist()
         chosen = []
@@ -50,44 +58,45 @@ def pick(records: Records, where: Mapping[str, object]) -> None:
 
 def _same_level(present: list[str], level: str) -> list[str]:
     """The levels with this text in any case or, failing that, this number, as 1.0 is 1."""
+    number, *numbers = pd.to_numeric([level, *present], errors="coerce")
     as_text = [x for x in present if x.casefold() == level.casefold()]
-    return as_text or [x for x in present if _number(x) == _number(level)]
+    return as_text or [x for x, its in zip(present, numbers, strict=True) if its == number]
 
 
-def _number(level: str) -> float:
-    return pd.to_numeric(level, errors="coerce")
+def _columns(records: Records, given: object) -> list[str]:
+    return [stratum(records, x) for x in several(given) if x not in records.lacking]
 
 
-def merge(records: Records, sum_over: list[str], options: Options) -> None:
+def add_up(records: Records, sum_over: object, same_population: object, absent: str | None) -> None:
     """Leave one record for each cell, adding up the strata in `sum_over`."""
-    names, shared = [stratum(records, given) for given in sum_over], options.same_population
-    shared = None if shared is None else [stratum(records, x) for x in several(shared)]
+    names = _columns(records, sum_over)
+    shared = None if same_population is None else _columns(records, same_population)
     if not set(shared or []) <= set(names):
         raise DataError("same_population= can name only columns that are in sum_over=.")
-    _refuse_repeats(records, names, options)
-    picked = [name for given in options.where for name in named(records.others, given)]
-    if unused := [x for x in records.others if x not in names + picked and records.frame[x].any()]:
-        records.notes.append(Advice(f"Columns not used: {listed(unused)}."))
     frame, measures = records.frame, [*records.measures.values()]
+    unused = [x for x in records.others if x not in names and not named(records.where, x)]
+    if unused := [x for x in unused if frame[x].any()]:
+        records.notes.append(Advice(f"Columns not used: {listed(unused)}."))
+    if names and "rate" in records.measures:
+        raise DataError("Rates cannot be added up: sum_over= needs counts with exposure.")
+    if names and LIMIT in frame:
+        raise DataError(
+            f"The count in row {frame[LIMIT].first_valid_index()} is withheld, so its strata "
+            "cannot be added up. Pick one stratum, or the file's own totals, with where=."
+        )
     for name in names:
-        if "rate" in records.measures:
-            raise DataError("Rates cannot be added up: sum_over= needs counts with exposure.")
-        if LIMIT in frame:
-            raise DataError(
-                f"The count in row {frame[LIMIT].first_valid_index()} is withheld, so its strata "
-                "cannot be added up. Pick one stratum, or the file's own totals, with where=."
-            )
-        _refuse_total(frame, name, measures[0], options.where)
+        _refuse_total(frame, name, measures[0], records.where)
         if COHORT.match(name):  # triangles: each cell has two cohorts of its own
             frame[name] = frame.groupby([*CELL, *set(names) - {name}], sort=False).cumcount()
-    frame = _fill_absent(records, names, options.absent)
+    frame = _fill_absent(records, names, absent)
     if strata := names and frame.groupby(names).ngroups:
         records.notes.append(f"{strata} strata of {listed(names)} were added up.")
     for position, name in enumerate(names):
-        frame = _add_up(frame, [*CELL, *names[position + 1 :]], name, measures, shared)
+        frame = _sum_over(frame, [*CELL, *names[position + 1 :]], name, measures, shared)
     if shared:
         records.notes.append(f"Exposure counts once over {listed(shared)}.")
-    records.frame = frame
+    roles = {name: role for role, name in records.measures.items()}
+    records.frame = frame.filter([*CELL, LIMIT, *roles]).rename(columns=roles)
 
 
 def _fill_absent(records: Records, names: list[str], absent: str | None) -> pd.DataFrame:
@@ -115,7 +124,7 @@ def _fill_absent(records: Records, names: list[str], absent: str | None) -> pd.D
     raise DataError(f"Rows are absent ({len(gaps):,}), as at {cell_name(gaps.iloc[0])}. {cause}")
 
 
-def _add_up(
+def _sum_over(
     frame: pd.DataFrame, keys: list[str], name: str, measures: list[str], shared: list[str] | None
 ) -> pd.DataFrame:
     """Sum over one column. Causes of death, say, split the events but not the population."""
@@ -136,8 +145,9 @@ def _add_up(
     return sums.reset_index()
 
 
-def _refuse_repeats(records: Records, summed: list[str], options: Options) -> None:
-    frame, keys = records.frame, [*CELL, *summed]
+def refuse_repeats(records: Records, sum_over: list[str], events: str | None) -> None:
+    """Stop if a cell has several records, and say which strata to pick or to add up."""
+    frame, keys = records.frame, [*CELL, *_columns(records, sum_over)]
     if not (repeated := frame.duplicated(keys)).any():
         return
     same = frame[(frame[keys] == frame[repeated].iloc[0][keys]).all(axis=1)]
@@ -159,15 +169,15 @@ def _refuse_repeats(records: Records, summed: list[str], options: Options) -> No
     levels = "; ".join(f"{name!r} ({listed(same[name])})" for name in strata)
     advice = [f"{message} The rows are split by {levels}."]
     # Beside a column of events named "Males", the population that is wanted is theirs.
-    theirs = {name: level for name in strata for level in named(same[name], options.events)}
+    theirs = {name: level for name in strata for level in named(same[name], events)}
     if last := {name: same[name].iloc[-1] for name in strata if not COHORT.match(name)}:
-        advice.append(f"Pick a stratum, as in where={options.where | last | theirs}.")
+        advice.append(f"Pick a stratum, as in where={records.where | last | theirs}.")
     if triangles := list(filter(COHORT.match, strata)):
         advice.append(f"To keep Lexis triangles apart, pass cohort={triangles[0]!r}.")
     if not (
         theirs or "rate" in records.measures or any(map(TOTAL.fullmatch, same[strata].stack()))
     ):
-        advice.append(f"To add up the counts, pass sum_over={options.sum_over + strata}.")
+        advice.append(f"To add up the counts, pass sum_over={sum_over + strata}.")
     raise DataError(" ".join(advice))
 
 

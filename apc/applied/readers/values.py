@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from apc.applied.readers.options import Options
 from apc.applied.readers.records import LIMIT, Records, cell_name, listed, row_numbers
 from apc.errors import DataError
 from apc.tables.result import Advice
+
+type Marks = list[str | float]
 
 _MISSING = re.compile(
     r"[-–—.…:~^*†‡?/]*|: ?[a-z@]{1,4}|[xs]|n[./]?a\.?|nan|null|none|missing|suppressed|unreliable"
@@ -17,7 +18,7 @@ _MISSING = re.compile(
     re.IGNORECASE,
 )
 _DASH = re.compile(r"[-–—]+|none", re.IGNORECASE)
-_SUPPRESSED = re.compile(r"suppressed|confidential|[xs^]|\*+|\[c\]|: ?@?c", re.IGNORECASE)
+_WITHHELD = re.compile(r"suppressed|confidential|[xs^]|\*+|\[c\]|: ?@?c", re.IGNORECASE)
 # Letters are a flag, unless they could be a multiple (12k) or a mistyped digit (1O).
 _FLAG = re.compile(r"(?<=\d) ?([*†‡]+|[(\[][a-z ]+[)\]]|(?![km]|\B[oil])[a-z@]{1,3})$", re.I)
 _FOOTNOTE = re.compile(r"#(?!n/a$|\S+[!?]$)|(sources?|notes?)\b", re.IGNORECASE)  # not #REF!
@@ -42,7 +43,7 @@ def holds_numbers(first: str, values: list[str]) -> bool:
     return 2 * len(found) >= len(values) and has_digits and not _FOOTNOTE.match(first)
 
 
-def _decimal_mark(records: Records, whole: pd.DataFrame) -> str:
+def decimal_mark(records: Records, whole: pd.DataFrame) -> str:
     """The decimal mark that the records show or, failing that, the whole file."""
     for frame in (records.frame, whole):
         shown: dict[str, str] = {}
@@ -69,59 +70,60 @@ def _decimal_mark(records: Records, whole: pd.DataFrame) -> str:
     )
 
 
-def read_values(records: Records, whole: pd.DataFrame, options: Options) -> None:
+def read_values(
+    records: Records, decimal: str, missing: Marks, zero: Marks, suppressed_below: int | None
+) -> None:
     """Turn the measures into numbers: NaN where missing, with a LIMIT where a count is withheld."""
-    mark, exact = options.decimal or _decimal_mark(records, whole), records.sheet.exact
-    missing, zero = options.missing, options.zero
     frame = records.frame = records.frame.copy()
-    marks, flags, limits = [], [], {}
+    marks, flags, empty = [], [], np.zeros(len(frame), bool)
     for role, name in records.measures.items():
-        numbers = {}
+        numbers, limits = {}, {}
+        # Among counts, a mark may stand for a small one, which is not simply missing.
+        censor = role == "events" and suppressed_below != 0
         for row, text in frame[name].drop_duplicates().items():
-            number = readings(text).get("." if text in exact else mark)
-            declared = text in map(str, missing) or number in missing
-            numbers[text], fault = np.nan, None
+            number = readings(text).get("." if text in records.sheet.exact else decimal)
+            is_mark = number is None and _MISSING.fullmatch(text)
             if text in zero:
-                numbers[text] = 0
+                numbers[text] = 0.0
                 records.notes.append(f"Read as zero: {text!r}.")
-            elif number is not None and not declared:
-                if number < 0:
-                    fault = f"It cannot be negative. For a code, pass missing={[*missing, text]!r}."
+            elif text in map(str, missing) or number in missing:
+                marks.append(text)
+            elif number is not None and number >= 0:
                 numbers[text] = number
                 flags += _FLAG.findall(text)
-            elif not (declared or _MISSING.fullmatch(text)):
-                fault = f"A number with decimal mark {mark!r} belongs there: correct it."
-            elif declared or role != "events" or options.suppressed_below == 0:
-                marks.append(text)
-            elif limit := _stated_limit(text) or options.suppressed_below:
+            elif is_mark and censor and (limit := _stated_limit(text) or suppressed_below):
                 limits[text] = limit
-            elif _DASH.fullmatch(text):
-                fault = f"If it means no events, pass zero={[*zero, text]!r}."
-            elif _SUPPRESSED.fullmatch(text):
-                fault = (
-                    "Leaving out the small counts would bias the trends. If counts under 10, say, "
-                    "are withheld, pass suppressed_below=10."
-                )
-            else:
+            elif is_mark and not (censor and (_DASH.fullmatch(text) or _WITHHELD.fullmatch(text))):
                 marks.append(text)
-            if fault:
-                if not re.search(r"\d", text):  # a number is never to be thrown away
-                    fault += f" If nothing is known of it, pass missing={[*missing, text]!r}."
+            else:
                 cell = cell_name(frame[frame[name] == text].iloc[0])
-                raise DataError(f"Row {row} holds {listed([text])} at {cell}. {fault}")
-        if role == "events" and limits:
+                remedy = _remedy(text, decimal, missing, zero)
+                raise DataError(f"Row {row} holds {listed([text])} at {cell}. {remedy}")
+        if not numbers:
+            raise DataError(f"Column {name.strip()!r} holds no numbers: {listed(frame[name])}.")
+        if limits:
             frame[LIMIT] = frame[name].map(limits)
-        frame[name] = frame[name].map(pd.Series(numbers, dtype=float))
-        if frame[name].isna().all():
-            raise DataError(f"Column {name.strip()!r} holds no numbers, only {listed(numbers)}.")
+        empty |= ~frame[name].isin([*numbers, *limits]).to_numpy()
+        frame[name] = frame[name].map(numbers)
     if marks:
-        empty = frame[[*records.measures.values()]].isna().sum(axis=1)
-        rows = frame.index[empty > (frame[LIMIT].notna() if limits else 0)]
-        records.notes.append(
-            Advice(f"Read as missing, not as zero: {listed(marks)} in {row_numbers(rows)}.")
-        )
+        found = f"{listed(marks)} in {row_numbers(frame.index[empty])}"
+        records.notes.append(Advice(f"Read as missing, not as zero: {found}."))
     if flags:
         records.notes.append(Advice(f"Numbers flagged {listed(flags)} were kept."))
+
+
+def _remedy(text: str, decimal: str, missing: Marks, zero: Marks) -> str:
+    as_missing = f"pass missing={[*missing, text]!r}."
+    if decimal in readings(text):
+        return f"It cannot be negative. For a code, {as_missing}"
+    remedy = f"A number with decimal mark {decimal!r} belongs there: correct it."
+    if _DASH.fullmatch(text):
+        remedy = f"If it means no events, pass zero={[*zero, text]!r}."
+    elif _WITHHELD.fullmatch(text):
+        remedy = "Leaving out the small counts would bias the trends. "
+        remedy += "If counts under 10, say, are withheld, pass suppressed_below=10."
+    # A number is never to be thrown away.
+    return remedy if re.search(r"\d", text) else f"{remedy} If nothing is known of it, {as_missing}"
 
 
 def _stated_limit(text: str) -> int | None:

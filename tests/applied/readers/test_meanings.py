@@ -114,7 +114,7 @@ def test_a_corner_may_name_cohorts_but_a_mothers_age_does_not():
 
 def test_a_second_files_column_is_renamed():
     keywords = {"where": {"Sex": 1}}
-    with pytest.raises(apc.DataError, match=r"'Inhabitants'.*Rename it to 'exposure'"):
+    with pytest.raises(apc.DataError, match=r"'Inhabitants'.*rename the column to 'exposure'"):
         apc.read_table("a1-deaths.csv", exposure="a1-pop-other-name.csv", **keywords)
     people = pd.read_csv("a1-pop-other-name.csv").rename(columns={"Inhabitants": "exposure"})
     assert first(apc.read_table("a1-deaths.csv", exposure=people, **keywords)) == 146.874
