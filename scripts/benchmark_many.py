@@ -31,8 +31,8 @@ def write_series(path: Path, count: int) -> None:
     pd.concat(series).to_csv(path, index=False)
 
 
-def projected(table: apc.LexisTable) -> pd.DataFrame:
-    return apc.forecast(table, YEARS_AHEAD).standardised("who", past=True)
+def projected(fit: apc.Fit) -> pd.DataFrame:
+    return apc.forecast(fit, YEARS_AHEAD).standardised("who", past=True)
 
 
 def main(count: int = 400) -> None:
@@ -51,7 +51,7 @@ def main(count: int = 400) -> None:
     results = [
         step("drifts", apc.for_each, fits, apc.net_drift),
         step("drifts", apc.for_each, fits, apc.local_drifts),
-        step("projections", apc.for_each, tables, projected),
+        step("projections", apc.for_each, fits, projected),
     ]
     for each in results:
         step("gathering", apc.gather, each)

@@ -54,6 +54,8 @@ def forecast(
 
     Parameters
     ----------
+    data
+        A table, or its `Fit`, which saves fitting it again.
     horizon
         How many periods ahead, up to 200 years.
     exposure
