@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
 from apc.applied.forecasting.populations import future_exposure, latest_sizes
 from apc.applied.forecasting.projection import Forecast
@@ -41,17 +42,13 @@ def coming_periods(table: LexisTable, horizon: int) -> np.ndarray:
     return table.periods[-1] + table.step("period") * np.arange(1, horizon + 1)
 
 
-def student_factors(df: float, draws: int, rng: np.random.Generator) -> np.ndarray:
+def student_factors(df: float, draws: int, rng: Generator) -> np.ndarray:
     """A factor for each draw, √(df / χ²), that turns its normal errors into Student's t."""
     return np.sqrt(df / rng.chisquare(df, draws)) if np.isfinite(df) else np.ones(draws)
 
 
 def simulate(
-    paths: Paths,
-    populations: pd.DataFrame | None,
-    damping: Damping,
-    noisy: bool,
-    rng: np.random.Generator,
+    paths: Paths, populations: pd.DataFrame | None, damping: Damping, noisy: bool, rng: Generator
 ) -> Forecast:
     """Damp the drift, and record each future, with or without its noise.
 
@@ -67,7 +64,7 @@ def simulate(
     if noise and noise.scatter:
         values[..., 1:] += np.sqrt(noise.scatter) * rng.normal(size=values[0, :, 1:].shape)
     for row, size in zip(values, sizes, strict=True):
-        row[:, 1:] = _record(table, row[:, 1:], row[:, :1], np.c_[size], noise, rng)
+        row[:, 1:] = _record(table, row, size.reshape(-1, 1), noise, rng)
     estimate, draws = table.to_natural(values[..., 0]), np.moveaxis(values[..., 1:], -1, 0)
     method = (
         f"{paths.model} {assumption} The intervals were quantiles of {len(draws):,} simulated "
@@ -102,21 +99,16 @@ def _damp(paths: Paths, damping: Damping) -> str:
 
 
 def _record(
-    table: LexisTable,
-    predictor: np.ndarray,
-    centre: np.ndarray,
-    size: np.ndarray,
-    noise: Noise | None,
-    rng: np.random.Generator,
+    table: LexisTable, row: np.ndarray, size: np.ndarray, noise: Noise | None, rng: Generator
 ) -> np.ndarray:
-    """What would be observed in some cells, for each draw of their predictor.
+    """What would be observed at one age, in each draw of its row of the paths.
 
     A measurement gains a normal error with the noise's variance V. Events are drawn one by one,
     which supplies a variance of 1 / size, so they first gain only the rest: an error with
     variance v = log(1 + V − 1 / size) and mean −v / 2, which leaves the expected count as it
     is. For a probability p, that mean is −v (1/2 − p).
     """
-    outcome = table.outcome
+    outcome, centre, predictor = table.outcome, row[:, :1], row[:, 1:]
     if noise:
         variance, bias = noise.variance(table, centre, size), 0.0
         if outcome.discrete:

@@ -10,22 +10,14 @@ The forecast is the same sum at later dates. This is a structural time series mo
 the choice of components is ours, and BENCHMARKS.md says which data chose the constants.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from apc.applied.forecasting.components import SHOCK_YEARS, SPREAD, components
 from apc.applied.forecasting.future import DRAWS, student_factors
-from apc.applied.forecasting.processes import (
-    Process,
-    age_shapes,
-    fading_trend,
-    independent,
-    knots,
-    lasting_trend,
-    random_walk,
-)
 from apc.applied.forecasting.suppressed import with_averaged_curvature
 from apc.core.fit import Fit
 from apc.core.noise import Noise
@@ -36,12 +28,7 @@ from apc.tables.result import Advice
 
 # Sizes are in log rates or log odds; for a mean, in standard deviations of the outcome.
 DRIFT = 0.015  # the prior standard deviation of the trend per year that all ages keep for ever
-SPREAD = 0.4  # the prior standard deviation of log σ, about its typical value
-WIDE_SPREAD = 1.0  # for blips and cohort steps, which differ far more from one cause to another
-JUMP_SPREAD = 0.8  # of the log of one period's own size, so that a break or epidemic stands alone
-LAST_JUMP_SPREAD = 1.6  # of the last step, which has no later years to set it apart from a trend
 PASSING = 0.5  # the chance that a recent jump is undone
-SHOCK_YEARS = 3  # a jump that has lasted longer than this is the new level
 TOO_LARGE = 4  # prior standard deviations: one or two mortality series in a hundred go beyond
 ROUGH = 0.1  # the share of a random walk's variance that lies beyond its six longest waves
 LEAST_MISFIT = 0.002  # no real cell is known more exactly than this
@@ -49,56 +36,6 @@ TOLERANCE = (0.02, 0.1)  # a Newton step this small leaves an error far below th
 STUDENT_DF = 6  # of the futures, because the sizes are estimates and can change
 
 TRENDLESS = ("period steps", "blips", "surface steps", "single ages")
-
-
-@dataclass(frozen=True, eq=False)
-class Component:
-    """A random curve along one clock, in one independent copy for each shape across the ages."""
-
-    name: str
-    sd: float  # the typical σ
-    clock: str
-    shapes: np.ndarray
-    process: Process
-    scale_spread: float = SPREAD  # this and the next are as in `Term`
-    own_spread: float | np.ndarray = 0.0
-
-    def term(self, table: LexisTable, unit: float) -> Term:
-        dates = table.cell_levels(self.clock) - table.levels(self.clock)[-1]
-        by_age = self.shapes[table.positions("age")]
-        basis = by_age[:, :, None] * self.process.basis(dates)[:, None, :]
-        basis = basis.reshape(len(dates), -1)
-        return Term(self.name, basis, unit * self.sd, self.scale_spread, own_spread=self.own_spread)
-
-
-def components(table: LexisTable) -> list[Component]:
-    """The model. The knots are closest near the present, which matters most to a forecast."""
-    periods, cohorts = (x - x[-1] for x in (table.periods, table.cohorts))
-    shared, own = np.ones((len(table.ages), 1)), np.eye(len(table.ages))
-    smooth, width = age_shapes(table.ages, reach=15), table.step("period")
-    steps, blips = Process(random_walk, periods[-2::-1]), Process(independent, periods)
-    trend = Process(fading_trend(8), knots(periods, 2, growth=1.2))
-    cohort_steps = Process(random_walk, knots(cohorts, max(table.widths)))
-    cohort_trend = Process(fading_trend(8), knots(cohorts, 10))
-    surface_steps = Process(random_walk, knots(periods, 1, growth=1.4))
-    surface_trend = Process(fading_trend(5), knots(periods, 4, growth=1.5))
-    age_steps = Process(random_walk, knots(periods, 5, growth=3))
-    # A change over a period that is longer than a shock may as well be a new trend.
-    big_steps = np.full(len(steps.knots), JUMP_SPREAD)
-    big_steps[0] = LAST_JUMP_SPREAD if width <= SHOCK_YEARS else JUMP_SPREAD
-    # The table cannot tell a blip in its last period from a step, so that is left to the steps.
-    big_blips = np.where(periods < 0, JUMP_SPREAD, 0)
-    return [
-        Component("period steps", 0.018, "period", shared, steps, SPREAD, big_steps),
-        Component("blips", 0.015 / width**0.5, "period", shared, blips, WIDE_SPREAD, big_blips),
-        Component("period trend", 0.017, "period", shared, trend),
-        Component("cohort steps", 0.02, "cohort", shared, cohort_steps, WIDE_SPREAD),
-        Component("cohort trend", 0.005, "cohort", shared, cohort_trend),
-        Component("speeds", 0.004, "period", smooth, Process(lasting_trend, periods[:1])),
-        Component("surface steps", 0.012, "period", smooth, surface_steps),
-        Component("surface trend", 0.009, "period", smooth, surface_trend),
-        Component("single ages", 0.005, "period", own, age_steps),
-    ]
 
 
 def unit_of(table: LexisTable) -> float:
@@ -147,8 +84,6 @@ class ForecastModel:
         weights = (claimed / self.noise.variance(table, fitted, cells.weight))[regression.data.cell]
         solution = replace(regression, prior_weights=weights, tolerance=TOLERANCE).solve()
         self.mode = with_averaged_curvature(solution) if table.censored else solution.mode
-        self.sizes = self.mode.scales  # each component's σ
-        self.place = regression.terms.place
 
     def paths(self, periods: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The predictor by age, period and path. The first path is the best guess.
@@ -167,19 +102,18 @@ class ForecastModel:
         coefficients[:, 0] = self.mode.coefficients
         age = np.repeat(table.ages, len(periods))
         date = np.tile(periods - table.periods[-1], len(table.ages))
-        total = (
-            level_basis(table, age, age, self.trends * date) @ coefficients[self.place("levels")]
-        )
+        levels = coefficients[self.mode.terms.place("levels")]
+        total = level_basis(table, age, age, self.trends * date) @ levels
         total = total.reshape(len(table.ages), len(periods), -1)
         for component in self.components:
-            own, copies = self.place(component.name), component.shapes.shape[1]
+            own, copies = self.mode.terms.place(component.name), component.shapes.shape[1]
             dates = periods - table.levels(component.clock)[-1]
             if component.clock == "cohort":
                 dates, cohort = np.unique(dates - table.ages[:, None], return_inverse=True)
             # Past jumps count towards the size of future steps.
-            rest = np.sqrt(np.mean(self.mode.sd[own] ** 2)) * component.process.rest(dates)
+            rest = np.sqrt(np.mean(self.mode.sd[own] ** 2)) * component.rest(dates)
             b = coefficients[own].reshape(copies, -1, pairs + 1)
-            curves = component.process.basis(dates) @ b + rest @ errors(copies, rest.shape[1])
+            curves = component.basis(dates) @ b + rest @ errors(copies, rest.shape[1])
             if component.clock == "cohort":
                 total += curves[0, cohort]
             else:
@@ -199,8 +133,8 @@ class ForecastModel:
         add up to a level, whose median over twice the longest shock is the ordinary one. So a
         return to the old level ends a shock, and does not begin another.
         """
-        own, periods = self.place("period steps"), self.table.periods
-        share = (1 - (self.sizes["period steps"] / self.mode.sd[own]) ** 2).clip(0)
+        own, periods = self.mode.terms.place("period steps"), self.table.periods
+        share = (1 - (self.mode.scales["period steps"] / self.mode.sd[own]) ** 2).clip(0)
         # The walk runs back from the present.
         jumps = share * self.mode.coefficients[own] * np.sqrt(np.diff(periods))[::-1]
         longest = int(np.ceil(SHOCK_YEARS / self.table.step("period")))
@@ -211,7 +145,7 @@ class ForecastModel:
     def shock_notes(self) -> tuple[str, ...]:
         """Names the periods of a shock that moves the forecast by more than an ordinary step."""
         table, shock = self.table, self.shock
-        least = self.sizes["period steps"] * table.step("period") ** 0.5 / PASSING
+        least = self.mode.scales["period steps"] * table.step("period") ** 0.5 / PASSING
         if abs(shock[-1]) < least:
             return ()
         length = np.argmin(np.sign(shock[-1]) * shock[::-1] >= least)
@@ -246,6 +180,6 @@ class ForecastModel:
         Each is z = log(σ / its typical value) / SPREAD, and their distance is √(Σ z²), over z > 0.
         """
         trends = [each for each in self.components if each.name.endswith("trend")]
-        multiples = np.array([self.sizes[each.name] / each.sd for each in trends])
+        multiples = np.array([self.mode.scales[each.name] / each.sd for each in trends])
         z = np.log(multiples / unit_of(self.table)) / SPREAD
         return bool(np.linalg.norm(z.clip(0)) > TOO_LARGE)

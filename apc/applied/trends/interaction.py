@@ -188,11 +188,9 @@ def interaction(table: LexisTable | Fit, *, errors: str | None = None) -> Intera
 
     default = "classical" if isinstance(data, Fit) and not data.noise else "robust"
     robust = choose(errors or default, ("robust", "classical"), "errors") == "robust"
-    terms = _terms(table)
+    terms = Terms(_terms(table))
     solution = Regression.of(table, terms, sparse.eye_array(size, format="csr")).solve()
-    cells = _with_errors(solution, robust)[: sum(term.size for term in terms)].map(
-        Terms(terms).basis
-    )
+    cells = _with_errors(solution, robust)[: len(terms.sd)].map(terms.basis)
     if robust and table.respondents:
         shifts = _shifts(fit(data, errors="robust"))
         cells = replace(cells, factor=np.hstack([cells.factor, shifts]))

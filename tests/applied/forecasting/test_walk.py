@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import apc
 from apc.applied.forecasting import walk
-from apc.applied.forecasting.processes import fading_trend
+from apc.applied.forecasting.components import fading_trend
 
 
 def test_a_fading_trend_is_the_running_sum_of_correlated_changes():
@@ -37,7 +37,7 @@ def test_it_agrees_with_kriging_the_cells_directly(tables, monkeypatch):
     k += walk.DRIFT**2 * np.outer(dates["period"], dates["period"]) + variance * np.eye(len(age))
     for part in held:
         date, shapes = dates[part.clock], part.shapes[group]
-        k += part.sd**2 * (shapes @ shapes.T) * part.process.covariance(date[:, None], date)
+        k += part.sd**2 * (shapes @ shapes.T) * part.covariance(date[:, None], date)
     gain = np.linalg.solve(k[:n, :n], k[:n, n:]).T
     mean = gain @ cells["log_rate"].to_numpy()[:n]
     sd = np.sqrt(np.diag(k[n:, n:] - gain @ k[:n, n:]))
