@@ -1,8 +1,6 @@
 """What was given to a report: each entry is one result, or the same one for several populations."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,38 +8,33 @@ import numpy as np
 from apc.applied.results import about
 from apc.applied.trends.frames import rows_of
 from apc.applied.trends.many import failures, key_names
-from apc.tables.result import About
 
 
-@dataclass(frozen=True, eq=False)
 class Entry:
-    members: dict[Any, Any]  # a lone result has the key ()
-    name: str = ""  # the user's, or one that tells it from another of its kind
-    caption: str = ""
-    by: list[str] = field(default_factory=list)  # the names of the parts of a key
-    failed: dict[Any, str] = field(default_factory=dict)
+    """One argument of a report.
 
-    @classmethod
-    def of(cls, given: Any, name: str = "") -> "Entry":
+    Attributes
+    ----------
+    members : dict
+        The results by population. A lone result has the key ``()``.
+    by : list of str
+        The names of the parts of a key.
+    name : str
+        The user's, or one that tells it from another of its kind.
+    """
+
+    def __init__(self, given: Any, name: str = "", by: list[str] | None = None) -> None:
         is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], str)
-        result, caption = given if is_pair else (given, "")
-        if figure_of(result):
-            return cls({(): result}, name, caption)
-        if isinstance(result, Mapping):
-            entry = cls(dict(result), name, caption, list(key_names(result)), failures(result))
-        else:
-            entry = cls({(): result}, name, caption)
-        for member in entry.members.values():
-            rows_of(member)  # refuses what is no result
-        return entry
-
-    @property
-    def first(self) -> Any:
-        return next(iter(self.members.values()))
-
-    @property
-    def about(self) -> About:
-        return about(self.first)
+        result, self.caption = given if is_pair else (given, "")
+        is_many = isinstance(result, Mapping)
+        self.members: dict[Any, Any] = dict(result) if is_many else {(): result}
+        self.by = (by or list(key_names(result))) if is_many else []
+        self.name, self.failed, self.figure = name, failures(result), figure_of(result)
+        self.first = next(iter(self.members.values()))
+        self.about = about(self.first)
+        if not self.figure:
+            for member in self.members.values():
+                rows_of(member)  # refuses what is no result
 
 
 def members(entries: list[Entry]) -> Iterator[tuple[Entry, Any, Any]]:
@@ -50,13 +43,12 @@ def members(entries: list[Entry]) -> Iterator[tuple[Entry, Any, Any]]:
             yield entry, key, result
 
 
-def told_apart(entries: list[Entry]) -> Iterator[Entry]:
-    """Unnamed entries of one kind are numbered, so that the text can say which is meant."""
-    total, seen = Counter(entry.about.kind for entry in entries), Counter[str]()
+def tell_apart(entries: list[Entry]) -> None:
+    """Number the unnamed entries of one kind, so that the text can say which is meant."""
     for entry in entries:
-        seen[kind := entry.about.kind] += 1
-        needs_name = kind and total[kind] > 1 and not entry.name
-        yield replace(entry, name=f"{kind} {seen[kind]}") if needs_name else entry
+        alike = [other for other in entries if other.about.kind == entry.about.kind]
+        if entry.about.kind and len(alike) > 1 and not entry.name:
+            entry.name = f"{entry.about.kind} {alike.index(entry) + 1}"
 
 
 def figure_of(thing: Any) -> Any:
@@ -70,8 +62,8 @@ def figure_of(thing: Any) -> Any:
 
 def same_table(first: Any, second: Any) -> bool:
     one, other = about(first).table, about(second).table
-    if one is None or other is None or one is other:
-        return one is not None and one is other
+    if one is None or other is None:
+        return False
     # A comparison keeps the table of its first population, and says that it has no level.
     alike = (one.no_level, one.scale) == (other.no_level, other.scale)
     same_cells = one.index.equals(other.index)

@@ -1,29 +1,21 @@
 """A report's figures and tables, each with its name and caption."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import batched, chain
+from itertools import batched, chain, count
 from typing import Any
 
 import pandas as pd
 
 from apc import plot
 from apc.applied.reporting.answers import answer, answering, quantity
-from apc.applied.reporting.entries import Entry, figure_of
+from apc.applied.reporting.entries import Entry
 from apc.applied.reporting.methods import say, stated_notes
 from apc.applied.reporting.parts import Exhibit, exhibits_of
 from apc.applied.reporting.tabulation import interval_name, printed, unrounded
-from apc.applied.results import (
-    along,
-    described,
-    heading,
-    is_curve,
-    is_point,
-    shared_heading,
-)
+from apc.applied.results import along, described, heading, is_curve, is_point, shared_heading
 from apc.applied.trends.many import TOGETHER, arrange, by_population, key_label
 from apc.assumptions.sensitivity import Sensitivity
 from apc.core.fit import Fit
@@ -34,7 +26,7 @@ from apc.tables.result import Result
 PANELS_ON_A_PAGE, ROWS_ON_A_PAGE, LONGEST_TABLE = 20, 30, 250
 
 
-@dataclass(frozen=True)
+@dataclass
 class Figure:
     name: str
     caption: str
@@ -42,7 +34,7 @@ class Figure:
     is_users: bool = False  # so that it is neither changed nor closed
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     name: str
     caption: str
@@ -61,7 +53,8 @@ def exhibits(
             name: described(answer(curve, x).rename("answer").to_frame().T, x, quantity(curve))
             for name, (curve, x) in answering(curves, entries).items()
         }
-        found += [_table(Entry(frames, by=["analysis"]), "answers", frames)] if frames else []
+        if frames:
+            found.append(_table(Entry(frames, by=["analysis"]), "answers", frames))
     if rows := [(note, "; ".join(groups)) for note, groups in particulars.items()]:
         frame = pd.DataFrame(rows, columns=["Note", "Groups"])
         found.append(Table("notes", "Notes that hold only for some groups.", [], frame, frame, 2))
@@ -70,8 +63,8 @@ def exhibits(
 
 
 def _exhibits(entry: Entry, entries: list[Entry]) -> Iterator[Figure | Table]:
-    if figure := figure_of(entry.first):
-        yield Figure(entry.name or "own", _caption(entry, {}), lambda: figure, True)
+    if entry.figure:
+        yield Figure(entry.name or "own", _caption(entry, {}), lambda: entry.figure, True)
         return
     fits = [each.first for each in entries if not each.by and isinstance(each.first, Fit)]
     if not (entry.by or entry.caption) and any(fit.table is entry.first for fit in fits):
@@ -162,12 +155,10 @@ def _notes(entry: Entry, frames: dict[Any, Result], is_figure: bool) -> list[str
 
 def _named_apart[T: (Figure, Table)](found: list[T]) -> list[T]:
     """Names that are safe for files, and that differ even where letter case does not count."""
-    taken, named = Counter[str](), []
+    taken: set[str] = set()
     for each in found:
-        name = stem = re.sub(r"[\W_]+", "-", each.name.lower()).strip("-")[:60] or "own"
-        while taken[name]:
-            taken[stem] += 1
-            name = f"{stem}-{taken[stem]}"
-        taken[name] += 1
-        named.append(replace(each, name=name))
-    return named
+        stem = re.sub(r"[\W_]+", "-", each.name.lower()).strip("-")[:60] or "own"
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        each.name = next(name for name in names if name not in taken)
+        taken.add(each.name)
+    return found

@@ -103,27 +103,25 @@ def _html(table: Table) -> str:
     return style.to_html(table_uuid=table.name)
 
 
-def _latex(table: Table) -> str:
-    def tex(text: str) -> str:
-        text = re.sub(
-            "|".join(map(re.escape, _TEX)), lambda found: _TEX[found[0]], _printable(text)
-        )
-        # The braces keep a leading [ or * from being read as part of the line break before it.
-        return f"{{{text}}}"
+def _tex(text: str) -> str:
+    text = re.sub("|".join(map(re.escape, _TEX)), lambda found: _TEX[found[0]], _printable(text))
+    return f"{{{text}}}"  # or a leading [ or * would be read as part of the line break before it
 
+
+def _latex(table: Table) -> str:
     columns = [
         f"p{{{width / _WIDTH:.2f}\\linewidth}}" if position < table.names else "r"
         for position, width in enumerate(_widths(table.text) - 0.11)  # less LaTeX's own gap
     ]
-    style = table.text.style.hide().format(tex).format_index(tex, axis=1)
+    style = table.text.style.hide().format(_tex).format_index(_tex, axis=1)
     body = style.to_latex(
         environment="longtable",
         hrules=True,
         column_format="".join(columns),
-        caption=tex(table.caption),
+        caption=_tex(table.caption),
         label=f"tab:{table.name}",
     )
-    notes = f"\\noindent{{\\footnotesize{tex(' '.join(table.notes))}\\par}}"
+    notes = f"\\noindent{{\\footnotesize{_tex(' '.join(table.notes))}\\par}}"
     return f"{_PREAMBLE}{{\\small\\tabcolsep=4pt\n{body}}}\n{notes}"
 
 

@@ -116,9 +116,8 @@ class Draft:
             kind, noun = entry.about.kind, self._noun(entry)
             text = [] if kind in kinds[:position] else say("definition", entry.about, kinds)
             text += say("subject", entry, noun, TOGETHER)
-            text += self._shared(
-                {k: say("assumed", about(x), noun) for k, x in entry.members.items()}
-            )
+            assumed = {key: say("assumed", about(x), noun) for key, x in entry.members.items()}
+            text += self._shared(assumed)
             text += methods.pop((entry,), [])
             text += [] if entry.by else say("finding", entry.first, self._questions(entry.first))
             yield capital(entry.name or kind or "result"), text

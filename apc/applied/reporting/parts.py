@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 
 from apc import plot
@@ -26,10 +24,12 @@ from apc.core.fit import Fit
 from apc.core.identified import Identified
 from apc.core.outside import OutsideFit
 from apc.plot.axes import with_margin
-from apc.plot.overlay import show_legend
-from apc.plot.style import COLOURS, plain
+from apc.plot.overlay import draw_result, show_legend
 from apc.tables.lexis import LexisTable
 from apc.tables.result import Result
+
+# An assumed slope on a sensitivity curve: a thick line for its interval, and a dot in the middle.
+_ASSUMED = {"marker": "o", "markersize": 7, "markevery": [1], "linestyle": "-", "linewidth": 3}
 
 
 @dataclass(frozen=True)
@@ -109,14 +109,12 @@ def _identified(fit: Identified, many: bool) -> Iterator[Exhibit]:
         yield _data(table)
         kind = "Pearson residuals" if table.outcome.discrete else f"Residuals ({scale})"
         frame = described(pd.DataFrame(), table, f"{kind} of the additive model for {table.label}")
-        yield Exhibit(
-            "residuals", frame, partial(plot.heatmap, table, fit.residuals, diverging=True)
-        )
+        draw = partial(plot.heatmap, table, fit.residuals, diverging=True)
+        yield Exhibit("residuals", frame, draw)
     title = f"Identified sums of slopes{of}, {scale} per year"
     yield Exhibit("identified", described(fit.theta.rename_axis("slopes"), fit, title))
     nonlinear = described(fit.nonlinear, fit, f"Nonlinear parts{of}, {scale}")
-    yield Exhibit("nonlinear", nonlinear)
-    yield Exhibit("nonlinear", nonlinear, partial(plot.nonlinear, fit))
+    yield from _frame("nonlinear", nonlinear, partial(plot.nonlinear, fit))
     if isinstance(fit, Comparison):
         yield Exhibit("tests", fit.tests)
     elif isinstance(fit, Fit | OutsideFit) and len(fit.covariates):
@@ -144,12 +142,11 @@ def _sensitivity(curve: Sensitivity, rivals: dict[str, Any]) -> Iterator[Exhibit
     points = {name: row for name, row in assumed.items() if "estimate" in row}
 
     def draw(**options: Any) -> Any:
-        ends = pd.concat([pd.Series([0.0]), curve.tipping_point, *assumed.values()]).drop("se")
-        slopes = np.linspace(*with_margin(ends[np.isfinite(ends)], 0.2), 41)
-        ax = curve.plot(slopes, bounds=shaded, **options)
-        for (name, row), colour in zip(points.items(), cycle(COLOURS[1:])):
-            line = curve.to_frame(row[["lower", "estimate", "upper"]])["estimate"]
-            ax.plot(line, "o-", lw=3, ms=7, markevery=[1], color=colour, label=plain(name))
+        ends = pd.concat([curve.tipping_point, *assumed.values()]).drop("se")
+        ax = curve.plot(with_margin([0, *ends], 0.2), bounds=shaded, **options)
+        for name, row in points.items():
+            line = curve.to_frame(row[["lower", "estimate", "upper"]])[["estimate"]]
+            draw_result(ax, line, name, **_ASSUMED)
         show_legend([ax], always=True)
         return ax
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from apc.applied.reporting import answers
-from apc.applied.reporting.entries import Entry, same_table, told_apart
+from apc.applied.reporting.entries import Entry, same_table, tell_apart
 from apc.applied.reporting.folder import replace_report
 from apc.applied.reporting.methods import TEMPLATES, Draft
 from apc.assumptions.sensitivity import Sensitivity
@@ -48,21 +48,20 @@ class Report:
 
     def __init__(self, *results: Any, source: str = "", grounds: str = "", **named: Any) -> None:
         given = [*(("", result) for result in results), *named.items()]
-        entries = [Entry.of(result, name) for name, result in given if result is not None]
+        entries = [Entry(result, name) for name, result in given if result is not None]
         if not entries:
             raise DataError("A report needs at least one result.")
-        self._entries = list(told_apart(entries))
-        self.source, self.grounds = source, grounds
+        tell_apart(entries)
+        self._entries, self.source, self.grounds = entries, source, grounds
         # A notebook's cells can be run out of order, leaving a result of an earlier table.
         lone = [entry for entry in entries if not entry.by]
         fits = [each.first for each in lone if isinstance(each.first, Identified)]
         steps = [x.first for x in lone if x.about.kind in ("tipping point", "bounds", "posterior")]
-        for step in steps:
-            if not any(same_table(step, other) for other in fits or steps[:1]):
-                raise DataError(
-                    "The results come from different tables. Run every step again, or give those "
-                    "of several populations as a dict."
-                )
+        if not all(any(same_table(step, other) for other in fits or steps[:1]) for step in steps):
+            raise DataError(
+                "The results come from different tables. Run every step again, or give those of "
+                "several populations as a dict."
+            )
 
     @property
     def quantity(self) -> str:
