@@ -4,19 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from apc.core.layout import (
-    Block,
-    contrast_weights,
-    identified_basis,
-    identified_coefficients,
-    identified_names,
-    linear_effect,
-    polynomials,
-    predictor_weights,
-    slope_weights,
-    stacked_size,
-    tilt,
-)
+from apc.core import layout
+from apc.core.groups import contrast_weights
+from apc.core.layout import identified_coefficients, null_direction, polynomials, slope_weights
 from apc.errors import choose
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
@@ -29,11 +19,14 @@ __all__ = [
     "contrast_weights",
     "identified_coefficients",
     "linearised",
+    "null_direction",
     "null_vector",
     "polynomials",
     "slope_weights",
     "tilt",
 ]
+
+tilt = null_direction
 
 
 def classical(table: LexisTable, coding: str = "last") -> pd.DataFrame:
@@ -56,7 +49,7 @@ def classical(table: LexisTable, coding: str = "last") -> pd.DataFrame:
     >>> X.shape, int(np.linalg.matrix_rank(X))
     ((78, 35), 34)
     """
-    matrix = predictor_weights(table) @ coding_basis(table, coding)
+    matrix = layout.predictor_weights(table) @ coding_basis(table, coding)
     return pd.DataFrame(matrix, table.index, _coded_names(table, coding))
 
 
@@ -74,7 +67,7 @@ def null_vector(table: LexisTable, coding: str = "last") -> pd.Series:
     >>> bool(np.allclose(apc.design.classical(table) @ apc.design.null_vector(table), 0))
     True
     """
-    vector = -coded_coefficients(table, coding) @ tilt(table)
+    vector = -coded_coefficients(table, coding) @ null_direction(table)
     return pd.Series(vector / np.linalg.norm(vector), _coded_names(table, coding), name="null")
 
 
@@ -96,12 +89,15 @@ def linearised(table: LexisTable) -> pd.DataFrame:
     ['intercept', 'age', 'period', 'cohort', 'age^2', 'age^3']
     """
     table.require_grid("The linearised design")
-    identified, slopes = identified_basis(table), [linear_effect(table, d) for d in DIMENSIONS]
-    basis = np.column_stack(
-        [identified[:, Block.intercept], *slopes, identified[:, Block.nonlinear]]
+    identified, slopes = (
+        layout.identified_basis(table),
+        [layout.linear_effect(table, d) for d in DIMENSIONS],
     )
-    names = ["intercept", *DIMENSIONS, *identified_names(table)[Block.nonlinear]]
-    return pd.DataFrame(predictor_weights(table) @ basis, table.index, names)
+    basis = np.column_stack(
+        [identified[:, layout.Block.intercept], *slopes, identified[:, layout.Block.nonlinear]]
+    )
+    names = ["intercept", *DIMENSIONS, *layout.identified_names(table)[layout.Block.nonlinear]]
+    return pd.DataFrame(layout.predictor_weights(table) @ basis, table.index, names)
 
 
 def coding_basis(table: LexisTable, coding: str) -> np.ndarray:
@@ -126,7 +122,7 @@ def coding_basis(table: LexisTable, coding: str) -> np.ndarray:
 def coded_coefficients(table: LexisTable, coding: str) -> np.ndarray:
     """Maps a stacked vector whose effects sum to zero to the coefficients of a coding."""
     table.require_grid("The classical design")
-    identity = np.eye(stacked_size(table))
+    identity = np.eye(table.indicators.shape[1])
     intercept, rows = identity[0], []
     for dimension in DIMENSIONS:
         picks = identity[table.block(dimension)]

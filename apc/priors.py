@@ -11,8 +11,9 @@ import pandas as pd
 from scipy import optimize, stats
 
 from apc.core.fit import as_identified
+from apc.core.groups import contrast_weights
 from apc.core.identified import Identified
-from apc.core.layout import contrast_weights, slope_weights
+from apc.core.layout import slope_weights
 from apc.tables.lexis import LexisTable
 
 # An elicited median's position in its range. SciPy's Pearson type III is unreliable with almost no
@@ -102,6 +103,8 @@ def from_equality(
     """
     if not 0 <= within < np.inf:
         raise ValueError(f"within must be zero or a positive number, not {within}.")
+    if np.ndim(first) or np.ndim(second):
+        raise ValueError(f"An equality is of two single groups, not {first} and {second}.")
     fit = as_identified(data)
     equal = fit.solve(contrast_weights(fit.table, dimension, first, second))
     slope = equal.map(slope_weights(fit.table, dimension))

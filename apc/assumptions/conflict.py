@@ -1,5 +1,7 @@
 """Estimates that break their constraints: could it be noise, and what lies nearest?"""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy  # which loads scipy.optimize on first use
 
@@ -16,7 +18,7 @@ _EXACT = 1e-6  # an error this small, beside the overlap, belongs to a limit tha
 
 
 def reconcile(
-    table: LexisTable, edges: Estimate, is_floor: np.ndarray, sources: list[tuple[str, str]]
+    table: LexisTable, edges: Estimate, is_floor: np.ndarray, sources: Sequence[tuple[str, str]]
 ) -> tuple[np.ndarray, str | None]:
     """The move that brings the estimates within the constraints, and the reason for any."""
     overlap = edges.mean[is_floor].max(initial=-np.inf) - edges.mean[~is_floor].min(initial=np.inf)

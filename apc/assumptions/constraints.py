@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
-from apc.core.groups import Groups, as_window, covered, difference_weights, labels, years
-from apc.core.layout import embed, polynomials
+from apc.core.groups import (
+    Groups,
+    as_window,
+    contrast_weights,
+    contrasted,
+    covered,
+    labels,
+    movement,
+    years,
+)
+from apc.core.layout import embed, line_weights, polynomials
 from apc.errors import DataError, IdentificationError, choose
 from apc.tables.axes import DIMENSIONS, Window
 from apc.tables.lexis import LexisTable
-
-NO_TILT = 1e-9  # a quantity that moves this slowly along the solution line moves by rounding alone
 
 
 class Inequality(NamedTuple):
@@ -48,17 +54,12 @@ class Constraint:
         for each in self.groups:
             as_window(each)
 
-    @property
-    def description(self) -> str:
-        """The constraint as it was stated."""
-        return self.statement.format(*(years(each, " to ") for each in self.groups))
-
     def describe(self, table: LexisTable) -> str:
         """The constraint as it applies to a table, with the groups that it covers there."""
         return self.statement.format(*(labels(table, self.dimension, x) for x in self.groups))
 
     def __repr__(self) -> str:
-        return f"<{self.description}>"
+        return f"<{self.statement.format(*(years(each, ' to ') for each in self.groups))}>"
 
 
 def slope_range(
@@ -87,9 +88,7 @@ def slope_range(
 
     def slope(table: LexisTable) -> np.ndarray:
         kept = covered(table, dimension, between, least=2)
-        weights = np.zeros(len(kept))
-        weights[kept] = _line(table.levels(dimension)[kept])
-        return embed(table, dimension, weights)
+        return embed(table, dimension, line_weights(table.levels(dimension), kept))
 
     where, groups = _within(between)
     words, inequalities = _limited(slope, at_least, at_most)
@@ -118,7 +117,12 @@ def contrast_range(
     >>> apc.contrast_range("cohort", (1946, 1964), (1965, 1980), at_most=0)
     <the mean cohort effect of 1965 to 1980 minus that of 1946 to 1964 is at most 0>
     """
-    difference = partial(difference_weights, dimension=dimension, first=first, second=second)
+
+    def difference(table: LexisTable) -> np.ndarray:
+        weights = contrast_weights(table, dimension, first, second)
+        movement(table, weights, f"The {contrasted(table, dimension, first, second)}")
+        return weights
+
     words, inequalities = _limited(difference, at_least, at_most)
     statement = f"the mean {dimension} effect of {{}} minus that of {{}} is {words}"
     return Constraint(statement, inequalities, dimension, (second, first))
@@ -191,7 +195,7 @@ def peak(dimension: str, between: Groups, *, over: Window | None = None) -> Cons
     >>> apc.peak("age", between=(50, 64))
     <the age effect rises to a peak at 50 to 64 and then falls>
     """
-    return _turning(dimension, between, over, 1)
+    return _turning(dimension, between, over, 1, "rises to a peak at {} and then falls")
 
 
 def trough(dimension: str, between: Groups, *, over: Window | None = None) -> Constraint:
@@ -207,7 +211,7 @@ def trough(dimension: str, between: Groups, *, over: Window | None = None) -> Co
     >>> apc.trough("age", between=(40, 54), over=(25, 69))
     <the age effect from 25 to 69 falls to a trough at 40 to 54 and then rises>
     """
-    return _turning(dimension, between, over, -1)
+    return _turning(dimension, between, over, -1, "falls to a trough at {} and then rises")
 
 
 def _within(window: Window | None) -> tuple[str, tuple[Groups, ...]]:
@@ -247,7 +251,9 @@ def _monotone(dimension: str, between: Window | None, degree: int | None, sign: 
     return Constraint(statement, inequalities, dimension, groups)
 
 
-def _turning(dimension: str, between: Groups, over: Window | None, sign: int) -> Constraint:
+def _turning(
+    dimension: str, between: Groups, over: Window | None, sign: int, shape: str
+) -> Constraint:
     def inequalities(table: LexisTable) -> list[Inequality]:
         whole = np.flatnonzero(covered(table, dimension, over, least=2))
         turn = np.flatnonzero(covered(table, dimension, between))
@@ -260,8 +266,6 @@ def _turning(dimension: str, between: Groups, over: Window | None, sign: int) ->
         return before + _stretches(table, dimension, whole[whole >= turn[-1]], -sign)
 
     where, groups = _within(over)
-    words = ("rises", "peak", "falls") if sign > 0 else ("falls", "trough", "rises")
-    shape = "{} to a {} at {{}} and then {}".format(*words)
     statement = f"the {dimension} effect{where} {shape}"
     return Constraint(statement, inequalities, dimension, (*groups, between))
 
@@ -283,15 +287,9 @@ def _stretches(
     for length in sorted({min(2**power, steps) for power in range(steps.bit_length() + 1)} - {0}):
         for start in range(steps - length + 1):
             stretch = slice(start, start + length + 1)
-            weights = embed(table, dimension, sign * _line(levels[stretch]) @ curve[stretch])
+            weights = embed(table, dimension, sign * line_weights(levels[stretch]) @ curve[stretch])
             ends = (table.group_label(dimension, end) for end in levels[[start, start + length]])
             part = " (for no {} from {} to {})".format("fall" if sign > 0 else "rise", *ends)
             # A polynomial has the same slope over many stretches, and each should count once.
             found[(weights.round(9) + 0.0).tobytes()] = Inequality(weights, 0.0, part)
     return list(found.values())
-
-
-def _line(levels: np.ndarray) -> np.ndarray:
-    """The weights on some effects that give their least-squares slope."""
-    centred = levels - levels.mean()
-    return centred / (centred @ centred)

@@ -3,7 +3,7 @@
 from apc.core.effects import Effects
 from apc.core.fit import as_identified
 from apc.core.identified import Identified
-from apc.core.layout import Block, tilt
+from apc.core.layout import Block, null_direction
 from apc.design import coded_coefficients
 from apc.tables.lexis import LexisTable
 
@@ -53,8 +53,6 @@ def intrinsic(
     table = result.table
     table.require_grid("The intrinsic estimator")
     C = coded_coefficients(table, coding)[Block.effects]  # takes a stacked vector to b
-    v = C @ tilt(table)
-    stacked = result.solve(v @ C)
+    v = C @ null_direction(table)
     assumption = f"The effects are orthogonal to the null vector under {CODING_PHRASES[coding]}."
-    name = f"intrinsic ({coding})"
-    return Effects(table, stacked, assumption, name, notes=result.notes, fit=result)
+    return result.assuming(result.solve(v @ C), assumption, f"intrinsic ({coding})")

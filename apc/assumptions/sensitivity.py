@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from apc.assumptions.constraints import NO_TILT
 from apc.core.estimate import Estimate, tails
 from apc.core.fit import as_identified
-from apc.core.groups import Groups, difference_weights, years
+from apc.core.groups import Groups, contrast_weights, movement, years
 from apc.core.identified import Identified
-from apc.core.layout import DIRECTION, slope_weights, tilt
+from apc.core.layout import DIRECTION, slope_weights
 from apc.errors import IdentificationError
 from apc.tables.axes import DIMENSIONS
 from apc.tables.display import Display, Displayed
@@ -131,14 +130,9 @@ def sensitivity(
         quantity, weights = f"{dimension} slope", slope_weights(table, dimension)
     else:
         quantity = f"{dimension} effect of {years(contrast[1])} minus {years(contrast[0])}"
-        weights = difference_weights(table, dimension, *contrast)
+        weights = contrast_weights(table, dimension, *contrast)
     at_zero = fit.solve(slope_weights(table, assumed)).map(weights)
-    rate = float(weights @ tilt(table) * DIRECTION[assumed])
-    if abs(rate) < NO_TILT:
-        raise IdentificationError(
-            f"The {quantity} is the same under every slope, since the two sets of groups have the "
-            "same middle. Effects.contrast gives it."
-        )
+    rate = float(movement(table, weights, f"The {quantity}") * DIRECTION[assumed])
     scale = f"{table.scale} per year" if contrast is None else table.scale
     return Sensitivity(
         table, dimension, contrast, quantity, assumed, scale, at_zero, rate, fit.notes, level, fit

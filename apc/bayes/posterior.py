@@ -21,8 +21,8 @@ from apc.bayes.slopes import SlopePosterior
 from apc.core.effects import Effects
 from apc.core.estimate import Estimate
 from apc.core.fit import Fit, as_table
-from apc.core.identified import THETA, Identified
-from apc.core.layout import Block, predictor_weights, slopes_on_line
+from apc.core.identified import Identified
+from apc.core.layout import THETA, Block, predictor_weights, slopes_on_line
 from apc.core.likelihood import replicate
 from apc.core.noise import Noise
 from apc.errors import ConvergenceError, DataError, IdentificationError

@@ -7,7 +7,8 @@ from scipy import stats
 
 from apc.bayes.quantiles import Quantiles
 from apc.bayes.shapes import NEGLIGIBLE
-from apc.core.layout import Block, contrast_weights, identified_basis, linear_effect
+from apc.core.groups import contrast_weights
+from apc.core.layout import Block, identified_basis, linear_effect
 from apc.errors import IdentificationError
 from apc.priors import Equality
 from apc.tables.lexis import LexisTable

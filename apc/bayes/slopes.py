@@ -13,10 +13,9 @@ from apc.bayes.description import Description
 from apc.bayes.slope_priors import SlopePrior
 from apc.core.effects import Effects
 from apc.core.estimate import Estimate, tails
-from apc.core.groups import Groups
-from apc.core.identified import THETA, Identified
-from apc.core.layout import Block, identified_basis, slopes_on_line, tilt
-from apc.core.predictions import Held
+from apc.core.groups import Groups, Held
+from apc.core.identified import Identified
+from apc.core.layout import THETA, Block, identified_basis, null_direction, slopes_on_line
 from apc.tables.display import Display, Displayed
 from apc.tables.lexis import LexisTable
 from apc.tables.result import titled
@@ -90,7 +89,7 @@ class SlopePosterior(Displayed):
         Effects
         """
         centre = np.r_[self._draws[:, :-1].mean(axis=0), self._period_slope]
-        basis = np.column_stack([identified_basis(self.table), tilt(self.table)])
+        basis = np.column_stack([identified_basis(self.table), null_direction(self.table)])
         stacked = _about(centre, self._draws).map(basis)
         words = self.assumption, self.name
         return Effects(self.table, stacked, *words, notes=self.notes, fit=self._identified)

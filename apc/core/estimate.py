@@ -12,6 +12,7 @@ from apc.errors import DataError
 COLUMNS = pd.Index(["estimate", "se", "lower", "upper"])
 ROUNDING = 1e-15  # an eigenvalue of a correlation matrix below this is zero
 SINGULAR = 1e-8  # and so is a singular value of its factor below this share of the largest
+FIXED = 1e-9  # an error below this share of the largest is of a value that is known exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,11 +135,22 @@ class Estimate:
         tuple
             The statistic, and its degrees of freedom, which are the rank of the covariance Σ.
         """
-        scale = np.where(self.se > 0, self.se, 1)
-        left, singular, _ = np.linalg.svd(self.factor / scale[:, None], full_matrices=False)
-        kept = singular > SINGULAR * singular[0]
-        independent = (self.mean / scale) @ left[:, kept] / singular[kept]
+        independent = self.whitening() @ self.mean
         return float(independent @ independent), len(independent)
+
+    def whitening(self, singular: float = SINGULAR) -> np.ndarray:
+        """Rows of weights that turn these errors into independent ones of variance 1.
+
+        Returns
+        -------
+        ndarray
+            A row for each singular value of the standardised factor, down to this share of the
+            largest. Working from the factor keeps twice the digits that the covariance would.
+        """
+        se = self.se.clip(FIXED * self.se.max() or 1.0)
+        U, d, _ = np.linalg.svd(self.factor / se[:, None], full_matrices=False)
+        kept = d > singular * d[0]
+        return (U[:, kept] / d[kept]).T / se
 
     def to_frame(self, index: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Estimates, standard errors, and intervals at this level.

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import special
 
 from apc.core.estimate import Estimate
-from apc.core.identified import THETA, Identified
-from apc.core.layout import identified_basis, identified_coefficients, settled_basis
+from apc.core.identified import Identified
+from apc.core.layout import THETA, identified_basis, identified_coefficients
 from apc.core.likelihood import observations
 from apc.core.noise import Noise
 from apc.core.noise.errors import Errors
@@ -124,7 +124,7 @@ class Fit(Identified):
         return pd.Series(score / scale, self.table.index, name="residual")
 
     @property
-    def _adjustment(self) -> tuple[Estimate, tuple[str, ...]]:
+    def _others(self) -> tuple[Estimate, tuple[str, ...]]:
         return self.errors.estimate[self.solution.effects_size :], self.table.covariates
 
     def submodels(self) -> pd.DataFrame:
@@ -272,78 +272,60 @@ def fit(
     >>> round(smooth.smoothing.freedom["cohort"])
     6
     """
-    robust = choose(errors or "robust", ("robust", "classical"), "errors") == "robust"
     if isinstance(table, Fit):
         if smooth is not None or np.size(shocks):
             raise ValueError("A Fit keeps its estimates. For smooth= or shocks=, pass the table.")
-        earlier = table
-        check_inputs(earlier.table, dispersion)
         if errors is None and dispersion is None:
-            return earlier
-        return _with_errors(
-            earlier.solution, earlier.to_identified, earlier.smoothing, dispersion, robust
-        )
+            return table
+        return _with_errors(table.solution, table.smoothing, dispersion, errors)
 
-    check_inputs(table, dispersion)
-    table = without_shocks(table, shocks)
+    table = without_shocks(as_table(table), shocks)
     if smooth is False or (smooth is None and table.regular):  # the ordinary fit, on a grid
         table.require_grid("A fit with smooth=False")
-        solution = Regression.of(table, plain_terms(table)).solve()
-        return _with_errors(solution, settled_basis(table), None, dispersion, robust)
-    solution, smoothing = smoothed(table.ungrouped(), True if smooth is None else smooth)
-    to_identified = identified_coefficients(solution.table) @ solution.stacked_basis
-    return _with_errors(solution, to_identified, smoothing, dispersion, robust)
+        solution, smoothing = Regression.of(table, plain_terms(table)).solve(), None
+    else:
+        solution, smoothing = smoothed(table.ungrouped(), True if smooth is None else smooth)
+    return _with_errors(solution, smoothing, dispersion, errors)
 
 
 def _with_errors(
-    solution: Solution,
-    to_identified: np.ndarray,
-    smoothing: Smoothing | None,
-    dispersion: float | None,
-    robust: bool,
+    solution: Solution, smoothing: Smoothing | None, dispersion: float | None, kind: str | None
 ) -> Fit:
     """The fit, with the covariance of its identified coefficients. `Errors` does the work when
     its `estimate` is first asked for."""
+    robust = choose(kind or "robust", ("robust", "classical"), "errors") == "robust"
     table, counts = solution.table, solution.effective_parameters
     parameters = float(counts.sum()) if smoothing else len(counts)
     df_resid = observations(table) - parameters
-    if dispersion is not None:
-        errors = Errors(solution, dispersion, np.inf, robust=False)
-    elif df_resid < 1:
-        raise DataError(
-            f"Too few cells: {len(table.cells)} for {parameters:.0f} parameters leave nothing to "
-            "estimate the noise from. Add data, or state it with dispersion=."
-        )
-    else:
+    if dispersion is None:
+        if df_resid < 1:
+            raise DataError(
+                f"Too few cells: {len(table.cells)} for {parameters:.0f} parameters leave nothing "
+                "to estimate the noise from. Add data, or state it with dispersion=."
+            )
         errors = Errors(solution, solution.dispersion(df_resid), df_resid, robust)
+    elif not 0 < dispersion < np.inf:
+        raise ValueError(f"dispersion must be a positive number, not {dispersion!r}.")
+    elif table.survey:
+        raise ValueError("A weighted survey has design-based errors, so it takes no dispersion.")
+    else:
+        errors = Errors(solution, dispersion, np.inf, robust=False)
+
+    to_identified = identified_coefficients(table) @ solution.stacked_basis
     estimate = errors.estimate[: solution.effects_size].map(to_identified)
     if smoothing:  # the waves that were too short to fit are uncertain too
         estimate = replace(estimate, factor=np.hstack([estimate.factor, smoothing.unfitted]))
     return Fit(table, estimate, errors, to_identified, df_resid, smoothing)
 
 
-def check_inputs(table: LexisTable, dispersion: float | None) -> None:
-    if isinstance(table, Identified):
-        raise TypeError(
-            f"This needs the data, and cannot work from this {type(table).__name__}. "
-            "Pass a table, or its fit from apc.fit."
-        )
-    if not isinstance(table, LexisTable):
-        raise TypeError(
-            f"A LexisTable is needed, not this {type(table).__name__}. Make one with "
-            "apc.read_table or LexisTable.from_rates, from_counts or from_individuals."
-        )
-    if dispersion is not None and not 0 < dispersion < np.inf:
-        raise ValueError(f"dispersion must be a positive number, not {dispersion!r}.")
-    if dispersion is not None and table.survey:
-        raise ValueError("A weighted survey has design-based errors, so it takes no dispersion.")
-
-
 def as_table(data: LexisTable | Fit) -> LexisTable:
     """A table as it is, or that of a fit."""
-    table = data.table if isinstance(data, Fit) else data
-    check_inputs(table, None)
-    return table
+    if not isinstance(data, LexisTable | Fit):
+        raise TypeError(
+            f"This needs the data, and cannot work from this {type(data).__name__}. Pass a "
+            "LexisTable, as from apc.read_table or LexisTable.from_rates, or its fit from apc.fit."
+        )
+    return data.table if isinstance(data, Fit) else data
 
 
 def as_identified(

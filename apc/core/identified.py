@@ -5,22 +5,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
-from apc.core.effects import Effects, by_level, marked
+from apc.core import layout
+from apc.core.conclusions import by_level
+from apc.core.effects import Effects
 from apc.core.estimate import Estimate
-from apc.core.layout import (
-    Block,
-    contrast_weights,
-    embed,
-    identified_basis,
-    identified_names,
-    polynomial_block,
-    predictor_weights,
-    slope_weights,
-    slopes_on_line,
-    tilt,
-)
+from apc.core.groups import contrast_weights, movement, years
+from apc.core.layout import THETA, Block, identified_basis, slope_weights
 from apc.core.likelihood import empty_groups
 from apc.errors import DataError, IdentificationError, choose
 from apc.tables.axes import DIMENSIONS
@@ -29,10 +20,9 @@ from apc.tables.lexis import LexisTable
 from apc.tables.result import titled
 
 # Standard errors are rounding error below these shares: of the estimates, if the table fits
-# exactly; of the largest, in one coefficient; and of the largest, in a standardised combination.
-EXACT, FIXED, SINGULAR = 1e-12, 1e-9, 1e-6
+# exactly; and of the largest, in a standardised combination.
+EXACT, SINGULAR = 1e-12, 1e-6
 
-THETA = ["theta1", "theta2"]
 PARTS = {
     "theta": "Identified sums of slopes",
     "coefficients": "Identified coefficients",
@@ -108,8 +98,7 @@ class Identified(Displayed):
     @property
     def theta_by_cells(self) -> pd.DataFrame:
         """θ₁ and θ₂ with each slope weighting its levels by their number of cells."""
-        age, period, cohort = (slope_weights(self.table, d, by_cells=True) for d in DIMENSIONS)
-        sums = self.stacked.map(np.array([age + period, cohort + period])).to_frame(THETA)
+        sums = self.stacked.map(layout.theta_weights(self.table, by_cells=True)).to_frame(THETA)
         return titled(sums, "Identified sums of slopes, weighted by cells", self)
 
     @property
@@ -147,40 +136,29 @@ class Identified(Displayed):
         return titled(self._part(choose(of, tuple(PARTS), "of"), level), PARTS[of], self, level)
 
     def _part(self, name: str, level: float) -> pd.DataFrame:
+        table = self.table
         match name:
             case "theta":
                 return self.estimate[Block.theta].to_frame(THETA, level)
             case "coefficients":
-                return self.estimate.to_frame(identified_names(self.table), level)
+                return self.estimate.to_frame(layout.identified_names(table), level)
             case "nonlinear":
-                basis = identified_basis(self.table)[Block.effects, Block.nonlinear]
-                curves = self.estimate[Block.nonlinear].map(basis)
-                return marked(by_level(self.table, curves.to_frame(level=level)), self.empty_groups)
+                basis = identified_basis(table)[Block.effects, Block.nonlinear]
+                curves = self.estimate[Block.nonlinear].map(basis).to_frame(level=level)
+                return by_level(table, curves, self.empty_groups)
             case "second_differences":
-                return self._second_differences(level)
-        estimate, names = self._adjustment
+                n = len(self.stacked.mean) - 1
+                weights = np.eye(n) - 2 * np.eye(n, k=-1) + np.eye(n, k=-2)
+                every = self.stacked[Block.effects].map(weights).to_frame(level=level)
+                even = np.concatenate([_ends_even_steps(table, d) for d in DIMENSIONS])
+                return by_level(table, every, {})[even].reset_index(drop=True)
+        estimate, names = self._others
         return estimate.to_frame(pd.Index(names, name="covariate", dtype=str), level)
-
-    def _second_differences(self, level: float) -> pd.DataFrame:
-        frames = []
-        for dimension in DIMENSIONS:
-            levels = self.table.levels(dimension)
-            gaps = np.diff(levels)
-            step = self.table.step(dimension) if self.table.regular else gaps[1:]
-            adjacent = np.isclose(gaps[:-1], step) & np.isclose(gaps[1:], step)
-            differences = np.diff(np.eye(len(levels)), 2)[:, adjacent]
-            frame = self.stacked.map(embed(self.table, dimension, differences).T).to_frame(
-                level=level
-            )
-            frame.insert(0, "level", levels[2:][adjacent])
-            frame.insert(0, "dimension", dimension)
-            frames.append(frame)
-        return pd.concat(frames, ignore_index=True)
 
     @property
     def fitted(self) -> pd.Series:
         """Each cell's fitted value on the scale of the effects; see `LexisTable.to_natural`."""
-        values = predictor_weights(self.table) @ self.stacked.mean
+        values = layout.predictor_weights(self.table) @ self.stacked.mean
         return pd.Series(values, self.table.index, name="fitted")
 
     def curve(self, dimension: str, slope: float, degree: int | None = None) -> pd.Series:
@@ -191,14 +169,12 @@ class Identified(Displayed):
         Series
             The effects, by level.
         """
+        if degree is not None and degree < 1:
+            raise ValueError(f"degree must be at least 1, not {degree}.")
         levels = self.table.levels(dimension)
-        terms = polynomial_block(self.table, dimension)
-        if degree is not None:
-            if degree < 1:
-                raise ValueError(f"degree must be at least 1, not {degree}.")
-            terms = slice(terms.start, min(terms.stop, terms.start + degree - 1))
-        curves = identified_basis(self.table)[self.table.block(dimension), terms]
-        values = slope * (levels - levels.mean()) + curves @ self.estimate.mean[terms]
+        polynomials = layout.polynomials(levels)[:, 2 : None if degree is None else degree + 1]
+        b = self.estimate.mean[layout.polynomial_block(self.table, dimension)]
+        values = slope * (levels - levels.mean()) + polynomials @ b[: polynomials.shape[1]]
         return pd.Series(values, pd.Index(levels, name=dimension), name="effect")
 
     def solve(self, weights: np.ndarray, value: float = 0.0) -> Estimate:
@@ -209,8 +185,7 @@ class Identified(Displayed):
         Estimate
             The stacked vector: the intercept, then every age, period and cohort effect.
         """
-        direction = tilt(self.table)
-        step = direction / (weights @ direction)
+        step = layout.null_direction(self.table) / movement(self.table, weights, "This contrast")
         return self.stacked.map(np.eye(len(step)) - np.outer(step, weights), step * value)
 
     def slopes_at(self, dimension: str, slope: float) -> pd.Series:
@@ -221,7 +196,7 @@ class Identified(Displayed):
         Series
             The slopes per year, by dimension.
         """
-        slopes = slopes_on_line(self.estimate.mean[Block.theta], dimension, slope)
+        slopes = layout.slopes_on_line(self.estimate.mean[Block.theta], dimension, slope)
         return pd.Series(slopes, name="slope")
 
     def degrees_of_freedom(self, weights: np.ndarray) -> float:
@@ -265,7 +240,7 @@ class Identified(Displayed):
             raise IdentificationError(f"The {dimension} slope must be finite, not {slope}.")
         stacked = self.solve(slope_weights(self.table, dimension), slope)
         assumption = f"The {dimension} slope is {slope:.4g} per year."
-        return self._assuming(stacked, assumption, f"{dimension} slope {slope:.3g}")
+        return self.assuming(stacked, assumption, f"{dimension} slope {slope:.3g}")
 
     def equate(self, dimension: str, first: float, second: float) -> Effects:
         """The effects if two groups of one dimension have the same effect.
@@ -276,8 +251,10 @@ class Identified(Displayed):
             That point of the solution line, with errors that take the equality as true.
         """
         stacked = self.solve(contrast_weights(self.table, dimension, first, second))
-        assumption = f"The {dimension} groups {first:g} and {second:g} have the same effect."
-        return self._assuming(stacked, assumption, f"{dimension} {first:g} = {second:g}")
+        assumption = (
+            f"The {dimension} groups {years(first)} and {years(second)} have the same effect."
+        )
+        return self.assuming(stacked, assumption, f"{dimension} {years(first)} = {years(second)}")
 
     def whitening(self) -> np.ndarray:
         """The matrix that turns the coefficients' errors into independent standard normals.
@@ -287,26 +264,27 @@ class Identified(Displayed):
         ndarray
             With a column for each coefficient, and a row for each that the data fix.
         """
-        se, rank = self.estimate.se, len(self.estimate.mean) - self.table.sawteeth
-        if se.max() <= EXACT * np.abs(self.estimate.mean).max():
+        if self.estimate.se.max() <= EXACT * np.abs(self.estimate.mean).max():
             raise DataError(
                 "The table fits exactly, so it has no noise. State it with dispersion=."
             )
-        se = se.clip(FIXED * se.max())  # the sawtooth rule can fix a coefficient exactly
-        left, singular, _ = linalg.svd(self.estimate.factor / se[:, None], full_matrices=False)
-        if singular[rank - 1] < SINGULAR * singular[0]:
+        rows, rank = (
+            self.estimate.whitening(SINGULAR),
+            len(self.estimate.mean) - self.table.sawteeth,
+        )
+        if len(rows) < rank:
             raise DataError(
                 f"The survey has too few sampling units to give the covariance of {rank} "
                 "parameters. Use wider groups, or check strata= and psu=."
             )
-        return (left[:, :rank] / singular[:rank]).T / se
+        return rows[:rank]
 
-    def _assuming(self, stacked: Estimate, assumption: str, name: str) -> Effects:
+    def assuming(self, stacked: Estimate, assumption: str, name: str) -> Effects:
         return Effects(self.table, stacked, assumption, name, notes=self.notes, fit=self)
 
     @property
-    def _adjustment(self) -> tuple[Estimate, tuple[str, ...]]:
-        """The coefficients of any covariates, and their names."""
+    def _others(self) -> tuple[Estimate, tuple[str, ...]]:
+        """The model's other coefficients, such as those of covariates, and their names."""
         return Estimate.exact(np.empty(0)), ()
 
     @property
@@ -314,3 +292,10 @@ class Identified(Displayed):
         names = ", ".join(self.table.covariates)
         held = f", holding {names} fixed" if names else ""
         return f"Identified sums of slopes, in {self.table.scale} per year{held}:"
+
+
+def _ends_even_steps(table: LexisTable, dimension: str) -> np.ndarray:
+    """Which levels come after two equal steps, with no group missing between them."""
+    gaps = np.diff(table.levels(dimension))
+    step = table.step(dimension) if table.regular else gaps[1:]
+    return np.r_[False, False, np.isclose(gaps[:-1], step) & np.isclose(gaps[1:], step)]

@@ -11,19 +11,19 @@ patterns, the *sawteeth*, which `settle` decides by a rule. With equal widths th
 """
 
 from functools import lru_cache
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
-from apc.errors import DataError, choose
+from apc.core.likelihood import empirical_information
+from apc.errors import choose
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 
 # How far each slope moves when the period slope rises by one.
 DIRECTION = {"age": -1.0, "period": 1.0, "cohort": -1.0}
-SAME_YEAR = 1e-3  # so that a level can be named as it is printed
+THETA = ["theta1", "theta2"]
 
 
 class Block:
@@ -81,10 +81,9 @@ def identified_coefficients(table: LexisTable) -> np.ndarray:
     ndarray
         A row for each coefficient, and a column for each entry of the stacked vector.
     """
-    age, period, cohort = (slope_weights(table, d) for d in DIMENSIONS)
     rows = identified_basis(table).T
-    rows[Block.intercept] -= tilt(table)[Block.intercept] * period
-    rows[Block.theta] = age + period, cohort + period
+    rows[Block.intercept] -= null_direction(table)[Block.intercept] * slope_weights(table, "period")
+    rows[Block.theta] = theta_weights(table)
     return settle(table, rows)
 
 
@@ -95,9 +94,7 @@ def predictor_weights(table: LexisTable) -> sparse.csr_array:
     """
     if not table.cells.shift.any():
         return table.indicators
-    age, period, cohort = (slope_weights(table, d) for d in DIMENSIONS)
-    theta = np.array([age + period, cohort + period])
-    return sparse.csr_array(table.indicators.toarray() + table.cells.shift @ theta)
+    return sparse.csr_array(table.indicators.toarray() + table.cells.shift @ theta_weights(table))
 
 
 def settle(table: LexisTable, coefficients: np.ndarray) -> np.ndarray:
@@ -133,16 +130,14 @@ def _sawtooth_rule(table: LexisTable) -> tuple[np.ndarray, np.ndarray]:
     steps = np.diff(basis[table.block("cohort")], axis=0) / np.diff(table.cohorts)[:, None]
     curvature = np.diff(steps, axis=0)
     # Each second difference counts by its precision, or the noisy corner cohorts would decide.
-    outcome, cells = table.outcome, table.cells
-    mean = outcome.mean(outcome.empirical(cells.response, cells.weight))
-    size = cells.weight * outcome.variance(mean)
-    variance = np.convolve(1 / (size @ table.indicators)[table.block("cohort")], [1, 4, 1], "valid")
+    information = np.bincount(table.positions("cohort"), empirical_information(table))
+    variance = np.convolve(1 / information, [1, 4, 1], "valid")
     return sawteeth, (curvature @ sawteeth).T / variance @ curvature
 
 
 def identified_names(table: LexisTable) -> list[str]:
     terms = [f"{d}^{degree}" for d in DIMENSIONS for degree in range(2, len(table.levels(d)))]
-    return ["intercept", "theta1", "theta2", *terms]
+    return ["intercept", *THETA, *terms]
 
 
 def polynomial_block(table: LexisTable, dimension: str) -> slice:
@@ -153,20 +148,16 @@ def polynomial_block(table: LexisTable, dimension: str) -> slice:
     return slice(start, start + terms[dimension])
 
 
-def stacked_size(table: LexisTable) -> int:
-    return table.indicators.shape[1]
-
-
 def embed(table: LexisTable, dimension: str, values: np.ndarray) -> np.ndarray:
     """A stacked vector, or columns of them, with these values for one dimension and zeros else."""
-    stacked = np.zeros((stacked_size(table), *np.shape(values)[1:]))
+    stacked = np.zeros((table.indicators.shape[1], *np.shape(values)[1:]))
     stacked[table.block(dimension)] = values
     return stacked
 
 
 def intercept(table: LexisTable) -> np.ndarray:
     """The stacked vector of an intercept of one."""
-    return 1.0 * (np.arange(stacked_size(table)) == 0)
+    return np.eye(1, table.indicators.shape[1])[0]
 
 
 def linear_effect(table: LexisTable, dimension: str) -> np.ndarray:
@@ -175,8 +166,10 @@ def linear_effect(table: LexisTable, dimension: str) -> np.ndarray:
     return embed(table, dimension, levels - levels.mean())
 
 
-def tilt(table: LexisTable) -> np.ndarray:
+def null_direction(table: LexisTable) -> np.ndarray:
     """The change in the stacked vector that raises the period slope by one and no fitted value.
+
+    It is the null vector v, the direction of the solution line.
 
     Returns
     -------
@@ -216,47 +209,17 @@ def slope_weights(table: LexisTable, dimension: str, by_cells: bool = False) -> 
     ndarray
         A weight for each entry of the stacked vector. The slope is per year.
     """
-    levels, block = table.levels(dimension), table.block(dimension)
-    weight = table.indicators.sum(axis=0)[block] if by_cells else np.ones(len(levels))
-    centred = levels - np.average(levels, weights=weight)
-    return embed(table, dimension, weight * centred / (weight @ centred**2))
+    counts = np.bincount(table.positions(dimension)) if by_cells else 1
+    return embed(table, dimension, line_weights(table.levels(dimension), counts))
 
 
-def level_weights(table: LexisTable, dimension: str, level: float) -> np.ndarray:
-    """The weights on the stacked vector that pick out one group.
-
-    With no grid, a year names the group that holds it, or else a point between two levels.
-    """
-    levels = table.levels(dimension)
-    if not table.regular and isinstance(level, Real):
-        level, _ = table.holding(dimension, level) or (level, None)
-        if levels[0] - SAME_YEAR <= level <= levels[-1] + SAME_YEAR:
-            shares = [np.interp(level, levels, each) for each in np.eye(len(levels))]
-            return embed(table, dimension, np.array(shares))
-    if level not in levels.tolist():
-        raise DataError(f"The table has no {dimension} group {level!r}. {naming(table, dimension)}")
-    return embed(table, dimension, levels == level)
+def line_weights(x: np.ndarray, w: np.ndarray | float = 1) -> np.ndarray:
+    """The weights on some values that give their least-squares slope in x, with weights w."""
+    centred = x - np.average(x, weights=w * np.ones(len(x)))
+    return w * centred / np.sum(w * centred**2)
 
 
-def naming(table: LexisTable, dimension: str) -> str:
-    """How a dimension's groups are named, as a sentence for an error."""
-    extent = "from {:g} to {:g}".format(*table.levels(dimension)[[0, -1]])
-    if not table.regular:
-        return f"The cells' mean {dimension}s run {extent}."
-    return (
-        f"Groups are named by their lower bounds, {extent} in steps of {table.step(dimension):g}."
-    )
-
-
-def contrast_weights(table: LexisTable, dimension: str, first: float, second: float) -> np.ndarray:
-    """The weights on the stacked vector that give the second group's effect minus the first's.
-
-    Returns
-    -------
-    ndarray
-        A weight for each entry of the stacked vector.
-    """
-    weights = level_weights(table, dimension, second) - level_weights(table, dimension, first)
-    if not weights.any():
-        raise DataError(f"Two different {dimension} groups are needed, not {first} twice.")
-    return weights
+def theta_weights(table: LexisTable, by_cells: bool = False) -> np.ndarray:
+    """Two rows of weights on the stacked vector, for θ₁ and θ₂."""
+    age, period, cohort = (slope_weights(table, d, by_cells) for d in DIMENSIONS)
+    return np.array([age + period, cohort + period])

@@ -61,12 +61,15 @@ def empirical_predictor(table: LexisTable) -> np.ndarray:
     return table.outcome.empirical(table.cells.response, table.cells.weight)
 
 
+def empirical_information(table: LexisTable) -> np.ndarray:
+    """Each cell's information, if its predictor were that."""
+    outcome = table.outcome
+    return table.cells.weight * outcome.variance(outcome.mean(empirical_predictor(table)))
+
+
 def observations(table: LexisTable) -> int:
-    """How many observations the deviance sums over."""
-    if table.censored:
-        return len(table.censored.cell)
-    by_cell = table.outcome.discrete and not table.covariates
-    return len(table.cells) if by_cell else int(table.cells.rows.sum())
+    """How many observations the deviance sums over. For a measurement, that is all respondents."""
+    return len(observed_rows(table).cell) if table.outcome.discrete else int(table.cells.rows.sum())
 
 
 def replicate(

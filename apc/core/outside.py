@@ -5,19 +5,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
+from apc.core import layout
 from apc.core.estimate import Estimate
 from apc.core.fit import Fit, as_table
 from apc.core.identified import Identified
-from apc.core.layout import (
-    identified_basis,
-    identified_names,
-    polynomial_block,
-    predictor_weights,
-    settle,
-    settled_basis,
-)
+from apc.core.terms import Terms, plain_terms
 from apc.errors import DataError
 from apc.tables.display import Display
 from apc.tables.lexis import LexisTable
@@ -30,17 +23,9 @@ PRINTED = 1e-5  # the error in a correlation that another program wrote out with
 class OutsideFit(Identified):
     """The identified part of a model fitted elsewhere. Its table says only where the groups lie."""
 
-    others: Estimate  # the model's other coefficients
-    names: tuple[str, ...]
-    remarks: tuple[str, ...]
+    other_coefficients: tuple[Estimate, tuple[str, ...]]  # as `_others`
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (*self.table.notes, *self.remarks)
-
-    @property
-    def method(self) -> str:
-        return "A regression fitted elsewhere, with its own likelihood and errors."
+    method = "A regression fitted elsewhere, with its own likelihood and errors."
 
     @property
     def covariates(self) -> pd.DataFrame:
@@ -54,8 +39,8 @@ class OutsideFit(Identified):
         raise DataError("This model was fitted elsewhere: refit it there without some columns.")
 
     @property
-    def _adjustment(self) -> tuple[Estimate, tuple[str, ...]]:
-        return self.others, self.names
+    def _others(self) -> tuple[Estimate, tuple[str, ...]]:
+        return self.other_coefficients
 
     def _display(self) -> Display:
         heading = f"Identified sums of slopes, in {self.table.scale} per year:"
@@ -81,11 +66,13 @@ def regressors(table: LexisTable | Fit) -> pd.DataFrame:
     ((52029, 38), ['intercept', 'theta1', 'theta2', 'age^2'])
     """
     table = as_table(table)
-    table.require_grid("A regression on each group's effect")
-    by_cell = predictor_weights(table) @ (identified_basis(table) @ settled_basis(table))
+    names, by_cell = (
+        _names(table),
+        layout.predictor_weights(table) @ Terms(plain_terms(table)).basis,
+    )
     if people := table.respondents:
-        return pd.DataFrame(by_cell[people.cell], people.label, _names(table))
-    return pd.DataFrame(by_cell, table.index, _names(table))
+        return pd.DataFrame(by_cell[people.cell], people.label, names)
+    return pd.DataFrame(by_cell, table.index, names)
 
 
 def from_regression(
@@ -130,7 +117,6 @@ def from_regression(
     {'theta1': 0.08, 'theta2': -0.02}
     """
     table = as_table(table)
-    table.require_grid("A regression on each group's effect")
     if not isinstance(estimates, pd.Series) or not estimates.index.is_unique:
         raise TypeError("The estimates must be a pandas Series with one name for each coefficient.")
     if not df > 0:
@@ -144,48 +130,45 @@ def from_regression(
     others = [name for name in given if name not in names]
     if stray := [n for n in others if str(n).startswith(("age^", "period^", "cohort^"))]:
         raise DataError(f"This table has no {stray[0]}: the columns came from another table.")
-    factor = pd.DataFrame(_root(estimates, covariance), given).reindex([*names, *others])
-    mean = estimates.reindex(factor.index).astype(float).fillna(0.0)
-    remarks: tuple[str, ...] = ()
+    V = _checked(estimates, covariance)
     if "intercept" not in given:
+        remark = "The model has no intercept, so the level of its fitted values is arbitrary."
+        table = replace(table.with_notes(remark), no_level=remark)
         # An error of its own keeps the covariance of full rank, and touches no effect.
-        factor["intercept"] = 1.0 * (factor.index == "intercept")
-        remarks = ("The model has no intercept, so the level of its fitted values is arbitrary.",)
-        table = replace(table, no_level=remarks[0])
-    every = Estimate(mean.to_numpy(), factor.fillna(0.0).to_numpy(), df)
-    settled = settled_basis(table)
+        V.loc["intercept", "intercept"] = 1.0
     if scale is not None and scale != table.scale:
         table = replace(table, outcome=Outcome(table.kind), label=scale, per=1.0)
-    identified, adjustment = every[: len(names)].map(settle(table, settled)), every[len(names) :]
-    return OutsideFit(table, identified, adjustment, tuple(others), remarks)
+    order = [*names, *others]
+    b = estimates.reindex(order, fill_value=0.0).to_numpy(float)
+    every = Estimate.from_covariance(b, V.loc[order, order].fillna(0.0).to_numpy(), df)
+    identified = every[: len(names)].map(layout.settled_basis(table))
+    return OutsideFit(table, identified, (every[len(names) :], tuple(others)))
 
 
 def _names(table: LexisTable) -> list[str]:
     """With unequal widths there are fewer cohort columns, and they are no longer polynomials."""
-    names = identified_names(table)
-    if not table.sawteeth:
-        return names
-    cohort = polynomial_block(table, "cohort")
-    count = cohort.stop - cohort.start - table.sawteeth
-    return names[: cohort.start] + [f"cohort_{number + 1}" for number in range(count)]
+    table.require_grid("A regression on each group's effect")
+    names, cohort = layout.identified_names(table), layout.polynomial_block(table, "cohort")
+    if table.sawteeth:
+        names[cohort] = [f"cohort_{n + 1}" for n in range(len(names[cohort]) - table.sawteeth)]
+    return names
 
 
-def _root(estimates: pd.Series, covariance: Any) -> np.ndarray:
+def _checked(estimates: pd.Series, covariance: Any) -> pd.DataFrame:
+    """The covariance under the estimates' names, if it can be theirs."""
     names = estimates.index
     if isinstance(covariance, pd.DataFrame):
         covariance = covariance.reindex(index=names, columns=names)
-    matrix = np.asarray(covariance, dtype=float)
-    if matrix.shape != (len(names), len(names)):
-        raise DataError(f"{len(names)} estimates cannot have a covariance of shape {matrix.shape}.")
-    variance = np.diag(matrix)
+    V = np.asarray(covariance, dtype=float)
+    if V.shape != (len(names), len(names)):
+        raise DataError(f"{len(names)} estimates cannot have a covariance of shape {V.shape}.")
+    variance = np.diag(V)
     if (bad := ~(np.isfinite(estimates.to_numpy(float) + variance) & (variance > 0))).any():
         raise DataError(
             f"{names[bad][0]!r} has no finite estimate with a positive variance. Check that the "
             "regression converged, and that the covariance has the same names."
         )
-    correlation = matrix / np.sqrt(np.outer(variance, variance))
-    if np.allclose(correlation, correlation.T, atol=PRINTED):
-        values, vectors = linalg.eigh(correlation)
-        if values[0] > -PRINTED:
-            return np.sqrt(variance)[:, None] * vectors * np.sqrt(values.clip(0))
-    raise DataError("The covariance must be symmetric, with no negative eigenvalue.")
+    R = V / np.sqrt(np.outer(variance, variance))
+    if not (np.allclose(R, R.T, atol=PRINTED) and np.linalg.eigvalsh(R)[0] > -PRINTED):
+        raise DataError("The covariance must be symmetric, with no negative eigenvalue.")
+    return pd.DataFrame(V, names, names)

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from apc.assumptions.bounds import Bounds
 from apc.core.effects import Effects
 from apc.core.fit import as_identified
+from apc.core.groups import Held
 from apc.core.identified import Identified
-from apc.core.predictions import Held
 from apc.errors import IdentificationError
 from apc.plot.axes import label_groups, one_panel, three_panels, with_margin, zero_line
 from apc.plot.overlay import draw_curves, draw_result, results, set_view, show_legend

@@ -9,7 +9,7 @@ from scipy import special
 
 from apc.core.effects import Effects
 from apc.core.estimate import Estimate
-from apc.core.layout import tilt
+from apc.core.layout import null_direction
 from apc.errors import choose
 from apc.tables.axes import DIMENSIONS, Axis, Width, Window, check_extent, checked_widths
 from apc.tables.cells import Cells
@@ -93,7 +93,7 @@ def tilted(truth: Effects, period: float) -> Effects:
     >>> apc.tilted(truth, 0.01).slopes.round(3).to_dict()
     {'age': 0.02, 'period': 0.01, 'cohort': -0.01}
     """
-    stacked = Estimate.exact(truth.stacked.mean + period * tilt(truth.table))
+    stacked = Estimate.exact(truth.stacked.mean + period * null_direction(truth.table))
     return Effects(truth.table, stacked, "These are the true effects.", "tilted truth")
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import apc
-from apc.core.layout import tilt
+from apc.core.layout import null_direction
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def test_the_drift_of_the_triangles_is_near_epis(lung):
 def test_smoothing_leaves_the_slope_open(lung):
     """Data that differ only along the solution line are the same, and so is a tilted plane."""
     table = lung.table
-    assert np.abs(table.indicators @ tilt(table)).max() < 1e-5
+    assert np.abs(table.indicators @ null_direction(table)).max() < 1e-5
     for dimension, curve in lung.nonlinear.groupby("dimension"):
         assert np.polyfit(curve["level"], curve["estimate"], 1)[0] == pytest.approx(0, abs=1e-10)
         assert lung.effects(**{dimension: 0.02}).slopes[dimension] == pytest.approx(0.02)

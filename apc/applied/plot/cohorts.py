@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from apc.applied.trends.interaction import Interaction
 from apc.applied.trends.life_cycles import Careers, fluctuations, life_cycle, social_change
 from apc.core.fit import as_identified
+from apc.core.groups import level_weights
 from apc.core.identified import Identified
-from apc.core.layout import level_weights
 from apc.plot.axes import label_groups, log_scale, one_panel, three_panels
 from apc.plot.overlay import draw_curves, draw_result, show_legend
 from apc.plot.style import sentence

@@ -10,7 +10,7 @@ from apc.applied.forecasting.projection import Forecast
 from apc.applied.results import as_result, heading
 from apc.applied.trends.drifts import Summary
 from apc.applied.trends.standardised import Weights
-from apc.core.layout import level_weights
+from apc.core.groups import level_weights
 from apc.errors import DataError
 from apc.plot.axes import label_groups, log_scale, one_panel, zero_line
 from apc.plot.overlay import draw_interval, draw_result, results, show_legend

@@ -15,8 +15,8 @@ from apc.applied.trends.many import by_population, key_label
 from apc.core.effects import Effects
 from apc.core.estimate import Estimate, whitening
 from apc.core.fit import Fit, as_identified
-from apc.core.identified import THETA, Identified
-from apc.core.layout import Block, polynomial_block, settle, settled_basis, slope_weights
+from apc.core.identified import Identified
+from apc.core.layout import THETA, Block, polynomial_block, settle, settled_basis, slope_weights
 from apc.core.noise.reml import satterthwaite
 from apc.core.submodels import f_test
 from apc.errors import DataError

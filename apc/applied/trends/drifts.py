@@ -9,8 +9,9 @@ import pandas as pd
 
 from apc.core.estimate import Estimate
 from apc.core.fit import Fit, as_identified
+from apc.core.groups import level_weights
 from apc.core.identified import Identified
-from apc.core.layout import Block, embed, level_weights, linear_effect, slope_weights
+from apc.core.layout import Block, embed, linear_effect, slope_weights
 from apc.errors import DataError, choose
 from apc.tables.display import Display, Displayed
 from apc.tables.lexis import LexisTable

@@ -12,8 +12,8 @@ import pandas as pd
 
 from apc.applied.trends.drifts import Summary, by_group
 from apc.core.fit import as_identified
+from apc.core.groups import prediction_weights
 from apc.core.identified import Identified
-from apc.core.predictions import natural_frame, prediction_weights
 from apc.tables.lexis import LexisTable
 
 
@@ -134,7 +134,7 @@ def cohort_careers(
     kept[table.block("period")] = fluctuations
     values = fit.stacked.map(table.indicators.multiply(kept).tocsr())
     cells = pd.MultiIndex.from_frame(table.to_frame()[["cohort", "age"]])
-    frame = natural_frame(table, values, cells, level).sort_index()
+    frame = table.to_natural(values.to_frame(cells, level).drop(columns="se")).sort_index()
     which = "with" if fluctuations else "without"
     title = f"Cohort careers {which} the period fluctuations, {table.label}"
     reading = "A career mixes ageing with the times that the cohort lived in"

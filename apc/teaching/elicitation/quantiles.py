@@ -13,8 +13,9 @@ import numpy as np
 from scipy import special
 
 from apc.core.estimate import Estimate
+from apc.core.groups import contrast_weights
 from apc.core.identified import Identified
-from apc.core.layout import contrast_weights, slope_weights
+from apc.core.layout import slope_weights
 from apc.tables.axes import DIMENSIONS
 
 # A table has quantiles at equally spaced normal scores out to here, so its 95% limits are exact.
