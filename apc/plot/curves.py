@@ -20,8 +20,6 @@ from apc.plot.style import GREY, plain, sentence
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 
-_LIMITS = ["minimum", "maximum", "lower", "upper"]
-
 
 def effects(
     *estimates: Effects,
@@ -116,22 +114,27 @@ def bounds(
     """
     axes, curves = three_panels(axes), _split(result.to_frame())
     is_first = not results(axes[0])
-    for ax, rows in zip(axes, curves, strict=True):
-        limits = np.append(rows[_LIMITS], 0)
-        set_view(ax.yaxis, with_margin(limits, 0.4 if np.isinf(limits).any() else 0.05))
-        # Matplotlib leaves out an infinite edge, so it is put far outside the view.
-        rows[_LIMITS] = rows[_LIMITS].clip(*with_margin(ax.get_ylim(), 100))
-    colour = draw_curves(axes, result.fit.table, curves, "Effect", label or "bounds", color)
+    shown = [_bring_into_view(ax, rows) for ax, rows in zip(axes, curves, strict=True)]
+    colour = draw_curves(axes, result.fit.table, shown, "Effect", label or "bounds", color)
     for end, dashes in (("minimum", "--"), ("maximum", "-.")):
         if np.isfinite(result.slopes.loc["age", end]):
             edge = result.effects("age", end)
             name = edge.name if is_first else None  # one key serves every result
             for ax, dimension in zip(axes, DIMENSIONS, strict=True):
                 ax.plot(edge[dimension], dashes, color=colour, lw=1.3, label=name)
-    for ax, rows in zip(axes, _split(result.to_frame()), strict=True):
+    for ax, rows in zip(axes, curves, strict=True):
         _mark_open_sides(ax, rows, colour)
     show_legend(axes, always=True)
     return axes
+
+
+def _bring_into_view(ax: Axes, rows: pd.DataFrame) -> pd.DataFrame:
+    """Set the view to the finite limits, with room for any open side, and return rows to draw."""
+    limits = rows[["minimum", "maximum", "lower", "upper"]]
+    share = 0.4 if np.isinf(limits).any(axis=None) else 0.05
+    set_view(ax.yaxis, with_margin(np.append(limits, 0), share))
+    # Matplotlib leaves out an infinite edge, so it is put far outside the view.
+    return rows.assign(**limits.clip(*with_margin(ax.get_ylim(), 100)))
 
 
 def _mark_open_sides(ax: Axes, rows: pd.DataFrame, colour: Any) -> None:

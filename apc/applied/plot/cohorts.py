@@ -90,11 +90,12 @@ def careers(
     if cohorts is None:
         stride = -(-len(table.cohorts) // 6)
         cohorts = table.cohorts[stride - 1 : -1 : stride].tolist()
+    for cohort in cohorts:
+        level_weights(table, "cohort", cohort)  # refuses one that the table lacks
     ax = one_panel(ax)
     for cohort in table.cohorts:
         ax.plot(frame.loc[cohort, "estimate"], color="#CCCCCC", lw=0.7, zorder=0)
     for cohort in cohorts:
-        level_weights(table, "cohort", cohort)  # refuses one that the table lacks
         draw_result(ax, frame.loc[cohort], f"born {table.group_label('cohort', cohort)}")
     label_groups(ax, table, "age")
     if table.outcome.logarithmic:

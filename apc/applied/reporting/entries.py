@@ -25,7 +25,8 @@ class Entry:
 
     def __init__(self, given: Any, name: str = "", by: list[str] | None = None) -> None:
         is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], str)
-        result, self.caption = given if is_pair else (given, "")
+        result = given[0] if is_pair else given
+        self.caption: str = given[1] if is_pair else ""
         is_many = isinstance(result, Mapping)
         self.members: dict[Any, Any] = dict(result) if is_many else {(): result}
         self.by = (by or list(key_names(result))) if is_many else []
