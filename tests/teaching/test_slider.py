@@ -4,6 +4,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import apc
@@ -32,6 +33,15 @@ def test_it_reaches_distant_bounds_and_starts_inside_them(fit):
 def test_the_picture_takes_any_name(fit):
     picture = apc.slider({r"$\frac{ and $": fit})._repr_png_()
     assert imread(BytesIO(picture)).std() > 0
+
+
+@pytest.mark.parametrize("only", [None, "cohort"])
+def test_the_picture_shows_the_ends_and_middle_of_what_is_allowed(fit, only):
+    bounds = apc.bounds(fit, apc.slope_range(only or "period", -0.02, 0.01))
+    apc.slider(fit, bounds=bounds, only=only).draw(figure := Figure())
+    lines = [line.get_xydata().T for line in figure.axes[0 if only else 1].lines]
+    slopes = [np.polyfit(x, y, 1)[0] for x, y in lines if len(x) > 2]
+    np.testing.assert_allclose(slopes, [-0.02, -0.005, 0.01])
 
 
 def test_a_zero_count_gets_no_dot():
