@@ -145,16 +145,7 @@ def _from_origin(
         exposure = hidden.drop(columns="observed")
 
     run = periods_in_run(horizon, table.step("period"), width)
-    seen = hidden.assign(period=hidden["period"][::run].to_numpy().repeat(run)).dropna()
-    parts = pd.concat([seen.assign(target="all ages", age=np.nan), seen.assign(target="by age")])
-    groups = parts.assign(origin=origin).groupby(
-        ["target", "age", "period", "origin"], dropna=False
-    )
-    # Each target is a weighted mean of the coming cells, and this matrix has a row for it.
-    shares = parts["exposure"] / groups["exposure"].transform("sum")
-    means = sparse.csr_array((shares, (groups.ngroup(), parts.index)), (len(groups), len(coming)))
-    targets = groups["exposure"].sum().reset_index().assign(observed=means @ hidden["observed"])
-
+    targets, means = _targets(hidden.assign(origin=origin), run)
     for name, method in methods.items():
         future = method(past, horizon, exposure=exposure)
         draws = future.draws.reshape(-1, len(coming)) @ means.T
@@ -162,6 +153,19 @@ def _from_origin(
     flat = means @ _latest(past).repeat(horizon)
     rival = _scored(table, targets.assign(method="no change"), flat, flat[None])
     yield rival.drop(columns=["lower", "upper", "coverage", "width"])
+
+
+def _targets(hidden: pd.DataFrame, run: int) -> tuple[pd.DataFrame, sparse.csr_array]:
+    """What is scored: each run of periods, for all ages and then for each, where it has data.
+
+    A target is a mean of the hidden cells, weighted by exposure. The matrix has a row for each.
+    """
+    seen = hidden.assign(period=hidden["period"].to_numpy()[::run].repeat(run)).dropna()
+    parts = pd.concat([seen.assign(target="all ages", age=np.nan), seen.assign(target="by age")])
+    groups = parts.groupby(["target", "age", "period", "origin"], dropna=False)["exposure"]
+    shares = parts["exposure"] / groups.transform("sum")
+    means = sparse.csr_array((shares, (groups.ngroup(), parts.index)), (len(groups), len(hidden)))
+    return groups.sum().reset_index().assign(observed=means @ hidden["observed"]), means
 
 
 def _latest(past: LexisTable) -> np.ndarray:
