@@ -44,6 +44,11 @@ class Backtest(Displayed):
         """One row for each forecast, with its outcome and scores. An origin is a last period used.
 
         Values are in the units of `LexisTable.observed`; ``exposure`` is the weight behind each.
+
+        Returns
+        -------
+        DataFrame
+            A row for each origin, method and target.
         """
         return self._frame.copy()
 

@@ -52,7 +52,13 @@ class Forecast(Displayed):
     method: str = ""
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each future cell, with its forecast and 95% interval."""
+        """One row for each future cell, with its forecast and 95% interval.
+
+        Returns
+        -------
+        DataFrame
+            The columns age, period, cohort, estimate, lower and upper.
+        """
         cells = pd.MultiIndex.from_product([self.table.ages, self.periods], names=["age", "period"])
         frame = cells.to_frame(index=False).assign(cohort=lambda df: df["period"] - df["age"])
         # One age at a time, since quantiles copy their draws.
@@ -123,7 +129,13 @@ class Forecast(Displayed):
         return self._headed(frame, heading)
 
     def plot(self, ages: Any = None, ax: Any = None, **options: Any) -> Any:
-        """The past and the forecast: by age, in total or standardised. See `apc.plot.forecast`."""
+        """The past and the forecast: by age, in total or standardised. See `apc.plot.forecast`.
+
+        Returns
+        -------
+        Axes
+            The axes that were drawn on.
+        """
         from apc import plot
 
         return plot.forecast(self, ages, ax=ax, **options)

@@ -27,7 +27,13 @@ class Careers(Summary):
     """
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
-        """A line for each cohort. See `apc.plot.careers`."""
+        """A line for each cohort. See `apc.plot.careers`.
+
+        Returns
+        -------
+        Axes
+            The axes that were drawn on.
+        """
         from apc import plot
 
         return plot.careers(self, ax=ax, **options)
