@@ -9,7 +9,7 @@ import pandas as pd
 from apc.errors import DataError, choose
 from apc.tables.axes import Width, Window
 from apc.tables.cells import Censored
-from apc.tables.columns import column, named, numbers
+from apc.tables.columns import column, numbers
 from apc.tables.grid import Grid
 from apc.tables.outcome import BY_LIKELIHOOD, Count, LogRate
 from apc.tables.plausibility import check_unit, refuse_suppressed
@@ -143,14 +143,10 @@ def from_counts(
     if exposure is False:
         at_risk = _no_population(grid, binomial)
         outcome, per, label = Count(), 1, label or "number of events"
-    elif named(df.columns, exposure):
-        at_risk = grid.measure(exposure) * (counted_in or 1)
-        grid.refuse((at_risk == 0) & (count > 0), exposure, "there are events without any exposure")
     else:
-        raise DataError(
-            f"There is no column {exposure!r}. The columns are {list(df.columns)}. If the counts "
-            "have no population, pass exposure=False."
-        )
+        advice = " If the counts have no population, pass exposure=False."
+        at_risk = grid.measure(exposure, advice) * (counted_in or 1)
+        grid.refuse((at_risk == 0) & (count > 0), exposure, "there are events without any exposure")
     if suppressed_below is None:
         refuse_suppressed(grid, count, at_risk)
     limit = np.where(np.isnan(count), _limits(grid.frame, suppressed_below or 0), 0)

@@ -36,11 +36,11 @@ def named(names: Iterable[str], given: object) -> list[str]:
     return [name for name in alike if name == given] or alike
 
 
-def column(frame: pd.DataFrame, name: str) -> pd.Series:
-    """The one column with this name."""
+def column(frame: pd.DataFrame, name: str, if_absent: str = "") -> pd.Series:
+    """The one column with this name. If there is none, the error ends with `if_absent`."""
     require_frame(frame)
     if not (found := named(frame.columns, name)):
-        raise DataError(f"There is no column {name!r}. The columns are {list(frame.columns)}.")
+        raise DataError(f"There is no column {name!r}. The columns are {[*frame]}.{if_absent}")
     if len(found) > 1:
         raise DataError(f"There are {len(found)} columns named {name!r}. Keep one.")
     return frame[found[0]]

@@ -50,17 +50,18 @@ class Grid:
             self.notes.append(Advice(note))
         self.frame, self.names, age, year = frame[kept], names, age[kept], year[kept]
 
-        self.axes = own = ages, periods
+        # The rows' own groups, and the table's.
+        own = ages, periods
         if width is not None:
-            widths = checked_widths(width)
-            self.axes = ages, periods = ages.merged(widths[0]), periods.merged(widths[1])
-        self.i, self.j = ages.place(age), periods.place(year)
+            ages, periods = map(Axis.merged, own, checked_widths(width))
+        self.axes, self.i, self.j = (ages, periods), ages.place(age), periods.place(year)
         self.parts = [np.bincount(a.place(b.lowers)) for a, b in zip(self.axes, own, strict=True)]
         self.form = "grid" if cohort is None else "triangles"
         if cohort is None and not (ages.on_grid and periods.on_grid):
             self.form = "bands"
             self.notes += [*_unevenness(ages), *_unevenness(periods)]
 
+        # A square's cohort is its period minus its age, and its upper triangle's is earlier.
         square = periods.lowers[self.j] - ages.lowers[self.i]
         born = square if cohort is None else self._births(cohort, own, age, year)
         self.upper = born < square
@@ -105,9 +106,9 @@ class Grid:
             value = column(self.frame, name)[bad].iloc[0]
             raise DataError(f"Column {name!r} is {value} at {self.cell_name(bad)}: {reason}.")
 
-    def measure(self, name: str) -> np.ndarray:
+    def measure(self, name: str, if_absent: str = "") -> np.ndarray:
         """A column of rates, events or exposure, with NaN where it is empty."""
-        values = numbers(column(self.frame, name))
+        values = numbers(column(self.frame, name, if_absent))
         self.refuse((values < 0) | np.isinf(values), name, "it cannot be negative or infinite")
         return values
 

@@ -154,3 +154,8 @@ NEED_A_GRID = {
 def test_a_method_that_needs_a_grid_says_so(method):
     with pytest.raises(apc.DataError, match=r"needs a grid.*width="):
         NEED_A_GRID[method](apc.read_table(counts()))
+
+
+def test_a_survey_shorter_than_a_year_keeps_its_own_name():
+    table = apc.LexisTable.from_individuals(survey((*CYCLES, "[2009, 2009.2)")), top_age=80)
+    assert [table.group_label("period", x) for x in table.periods[-2:]] == ["2005–08", "2009"]

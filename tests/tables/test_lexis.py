@@ -258,3 +258,9 @@ def test_a_width_that_labelled_surveys_set_aside_is_noted():
     table = LexisTable.from_individuals(people, period="period", outcome="events", width=5)
     assert [str(span) for span in table.spans("period")] == ["1999–2000", "2001–2002", "2003–2006"]
     assert "Each labelled survey is one period" in " ".join(table.notes)
+
+
+def test_a_period_with_one_years_data_spans_that_year():
+    table = apc.datasets.homicide_arrests()
+    assert [span.end for span in table.spans("period")] == [1996, 2001, 2006, 2011, 2016]
+    assert table.step("period") == 5

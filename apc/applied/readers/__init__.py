@@ -2,7 +2,7 @@
 
 The steps run in this order: `sheets` (rows of text), `layouts` or `nci` with `headers` (a record
 for each cell), `strata` and `groups` with `labels` (which records count), `values` (numbers) and
-`measures` (counts or rates). `read` joins them, and `many` does so for each stratum.
+`measures` (counts or rates). `read_table` is their outline, and `many` runs it for each stratum.
 """
 
 from apc.applied.readers.many import read_tables

@@ -53,7 +53,8 @@ def refuse_counts(records: Records, per: float | None, named: bool) -> None:
         raise DataError(f"It speaks of {word[0]} and not of rates, so its values {doubt}")
     if frame[name].max() >= LARGE_RATE:
         raise DataError(f"Its values reach {frame[name].max():,.0f}, and {doubt}")
-    records.notes.append(Advice(f"The values were taken as rates. With no title, they {doubt}"))
+    note = f"The values were taken as rates. Nothing says what they are, so they {doubt}"
+    records.notes.append(Advice(note))
 
 
 def to_person_years(records: Records, mean_population: bool | None, per: float | None) -> None:

@@ -157,7 +157,9 @@ def test_a_wide_table_of_fractions_need_not_be_rates(save):
     for source in (people, titled, dated, save(deaths.to_csv(), "Deaths_5x5")):
         with pytest.raises(apc.DataError, match="could be counts or rates"):
             apc.read_table(source)
-    assert "taken as rates" in apc.read_table(deaths).notes[0]
+    (note,) = apc.read_table(deaths).notes
+    assert "taken as rates" in note and "exposure=" in note and "rate=True" in note
+    assert apc.read_table(deaths, rate=True).notes == ()
     assert apc.read_table(save("Deaths per million\n" + people.to_csv())).kind == "rates"
 
 
