@@ -25,9 +25,10 @@ def keep_groups(
     records: Records, windows: dict[str, Window | None], width: Width | None, century: int | None
 ) -> None:
     """Keep the records of one age group and one period inside the windows, with Spans as labels."""
+    for column in windows:
+        _drop_non_groups(records, column)
     spans = {}
     for column, window in windows.items():
-        _drop_non_groups(records, column)
         labels = records.frame[column].unique()
         found = {label: span for label in labels if (span := read_label(label))}
         spans[column] = found = _add_century(records, found, century) if column == PERIOD else found
@@ -49,7 +50,7 @@ def _drop_non_groups(records: Records, column: str) -> None:
     labels = records.frame[column].unique()
     groups = {label: read_label(label) for label in labels if is_label(label)}
     kinds = {"Totals": TOTAL, "Unknown groups": _UNKNOWN}
-    if any(span and span.lower == 0 for span in groups.values()):
+    if column == AGE and any(span and span.lower == 0 for span in groups.values()):
         kinds["Parts of a group"] = _INFANTS
     for kind, pattern in kinds.items():
         such = [x for x in labels if pattern.fullmatch(bare(x))]

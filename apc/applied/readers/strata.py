@@ -68,7 +68,7 @@ def _columns(records: Records, given: object) -> list[str]:
 
 
 def add_up(records: Records, sum_over: object, same_population: object, absent: str | None) -> None:
-    """Leave one record for each cell, adding up the strata in `sum_over`."""
+    """Add up the strata in `sum_over`, and leave each cell's measures under their roles' names."""
     names = _columns(records, sum_over)
     shared = None if same_population is None else _columns(records, same_population)
     if not set(shared or []) <= set(names):
