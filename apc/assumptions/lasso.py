@@ -1,6 +1,7 @@
 """The Lasso on the principal components of the classical design."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -110,15 +111,17 @@ def lasso_pca(
     Z = X @ V
     d, c = (Z**2).sum(axis=0), Z.T @ y
 
-    def shrunk(penalty: float) -> np.ndarray:
+    def shrunk(penalty: Any) -> np.ndarray:
         return np.sign(c) * (np.abs(c) - penalty / 2).clip(0) / d
 
-    knots = np.r_[np.sort(2 * np.abs(c))[::-1], 0.0]  # the λ at which each component leaves
-    coefficient_path = np.array([shrunk(knot) for knot in knots])
-    least_rss = ((y - Z @ (c / d)) ** 2).sum() + cells.within.sum()
-    rss = least_rss + (coefficient_path - c / d) ** 2 @ d
-    path = _criteria(rss, np.count_nonzero(coefficient_path, axis=1), int(cells.rows.sum()))
-    path.index = pd.Index(knots, name="penalty")
+    # The λ at which each component leaves.
+    knots = pd.Index([*np.sort(2 * np.abs(c))[::-1], 0.0], name="penalty")
+    thetas, n = shrunk(knots.to_numpy()[:, None]), cells.rows.sum()
+    rss = ((y - Z @ (c / d)) ** 2).sum() + cells.within.sum() + (thetas - c / d) ** 2 @ d
+    path = pd.DataFrame({"kept": np.count_nonzero(thetas, axis=1), "rss": rss}, knots)
+    with np.errstate(divide="ignore"):  # a perfect fit has a BIC of minus infinity
+        path["bic"] = n * np.log(rss / n) + path["kept"] * np.log(n)
+    path["printed_bic"] = rss + path["kept"] * np.log(n)
     # Between knots only the RSS changes, so each criterion is smallest at a knot.
     chosen = float(path[score].idxmin() if penalty is None else penalty)
     theta = shrunk(chosen)
@@ -139,7 +142,7 @@ def lasso_pca(
         "Lasso-PCA",
         penalty=chosen,
         path=path,
-        coefficient_path=pd.DataFrame(coefficient_path, path.index, numbers),
+        coefficient_path=pd.DataFrame(thetas, knots, numbers),
         components=pd.DataFrame(components, numbers),
         loadings=pd.DataFrame(V, design.columns, numbers),
     )
@@ -153,13 +156,6 @@ def _loadings(X: np.ndarray) -> np.ndarray:
     V = np.linalg.svd(X, full_matrices=False)[2][: X.shape[1] - 1].T
     largest = V[np.abs(V).argmax(axis=0), np.arange(V.shape[1])]
     return V * np.sign(largest)
-
-
-def _criteria(rss: np.ndarray, kept: np.ndarray, n: int) -> pd.DataFrame:
-    with np.errstate(divide="ignore"):  # a perfect fit has a BIC of minus infinity
-        bic = n * np.log(rss / n) + kept * np.log(n)
-    printed = rss + kept * np.log(n)
-    return pd.DataFrame({"kept": kept, "rss": rss, "bic": bic, "printed_bic": printed})
 
 
 def _require_least_squares(table: LexisTable) -> None:

@@ -26,6 +26,7 @@ from apc.core.fit import Fit, as_identified, as_table, fit
 from apc.core.identified import Identified
 from apc.core.likelihood import observed_rows
 from apc.core.outside import OutsideFit
+from apc.core.regression import Regression
 from apc.errors import DataError
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
@@ -214,7 +215,7 @@ def _adjusted(result: Fit) -> Observations:
     phi *= table.outcome.variance(table.outcome.mean(eta))
     if table.censored:  # a suppressed count is too small to show any misfit
         phi[table.censored.limit > 0] = 1
-    independent = replace(model, data=replace(rows, weight=rows.weight / phi)).solve()
+    independent = Regression(table, model.effects, prior_weights=1 / phi).solve()
 
     # Along each of these directions, the fit's variance is a multiple of the independent cells'.
     claimed = independent.inverse_information  # the covariance of b, if the cells were independent

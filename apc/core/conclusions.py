@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from apc.core.empty import empty_groups
 from apc.core.groups import (
     Groups,
     Held,
@@ -16,7 +17,6 @@ from apc.core.groups import (
     years,
 )
 from apc.core.layout import Block, slope_weights
-from apc.core.likelihood import empty_groups
 from apc.tables.axes import DIMENSIONS
 from apc.tables.display import Displayed
 from apc.tables.lexis import LexisTable

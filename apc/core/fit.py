@@ -10,7 +10,7 @@ from scipy import special
 
 from apc.core.estimate import Estimate
 from apc.core.identified import Identified
-from apc.core.layout import THETA, identified_basis, identified_coefficients
+from apc.core.layout import THETA, identified_basis, settled_basis
 from apc.core.likelihood import observations
 from apc.core.noise import Noise
 from apc.core.noise.errors import Errors
@@ -282,7 +282,7 @@ def fit(
     table = without_shocks(as_table(table), shocks)
     if smooth is False or (smooth is None and table.regular):  # the ordinary fit, on a grid
         table.require_grid("A fit with smooth=False")
-        solution, smoothing = Regression.of(table, plain_terms(table)).solve(), None
+        solution, smoothing = Regression(table, plain_terms(table)).solve(), None
     else:
         solution, smoothing = smoothed(table.ungrouped(), True if smooth is None else smooth)
     return _with_errors(solution, smoothing, dispersion, errors)
@@ -294,8 +294,8 @@ def _with_errors(
     """The fit, with the covariance of its identified coefficients. `Errors` does the work when
     its `estimate` is first asked for."""
     robust = choose(kind or "robust", ("robust", "classical"), "errors") == "robust"
-    table, counts = solution.table, solution.effective_parameters
-    parameters = float(counts.sum()) if smoothing else len(counts)
+    table = solution.table
+    parameters = smoothing.parameters if smoothing else len(solution.mode.coefficients)
     df_resid = observations(table) - parameters
     if dispersion is None:
         if df_resid < 1:
@@ -311,7 +311,7 @@ def _with_errors(
     else:
         errors = Errors(solution, dispersion, np.inf, robust=False)
 
-    to_identified = identified_coefficients(table) @ solution.stacked_basis
+    to_identified = smoothing.to_identified if smoothing else settled_basis(table)
     estimate = errors.estimate[: solution.effects_size].map(to_identified)
     if smoothing:  # the waves that were too short to fit are uncertain too
         estimate = replace(estimate, factor=np.hstack([estimate.factor, smoothing.unfitted]))

@@ -9,10 +9,10 @@ import pandas as pd
 from apc.core import layout
 from apc.core.conclusions import by_level
 from apc.core.effects import Effects
+from apc.core.empty import empty_groups
 from apc.core.estimate import Estimate
 from apc.core.groups import contrast_weights, movement, years
 from apc.core.layout import THETA, Block, identified_basis, slope_weights
-from apc.core.likelihood import empty_groups
 from apc.errors import DataError, IdentificationError, choose
 from apc.tables.axes import DIMENSIONS
 from apc.tables.display import Displayed

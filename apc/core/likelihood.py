@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from apc.tables.axes import DIMENSIONS
 from apc.tables.cells import CellRows, Censored
 from apc.tables.lexis import LexisTable
 from apc.tables.outcome import Outcome
@@ -95,24 +94,3 @@ def observed_rows(table: LexisTable) -> CellRows:
         return table.respondents
     cells = table.cells
     return table.censored or CellRows(np.arange(len(cells)), cells.response, cells.weight)
-
-
-def at_limits(table: LexisTable) -> tuple[np.ndarray, np.ndarray]:
-    """Which of the `observed_rows` have no events on record, and which have nothing but events."""
-    rows, (low, high) = observed_rows(table), table.outcome.limits
-    at_low = rows.response == low
-    if isinstance(rows, Censored):
-        at_low = at_low | ((rows.limit > 0) & (rows.least == 0))
-    return at_low, rows.response == high
-
-
-def empty_groups(table: LexisTable) -> dict[str, np.ndarray]:
-    """By dimension, the levels whose data set only a ceiling (or a floor) on their effect."""
-    cell, found = observed_rows(table).cell, {}
-    above, below = (np.bincount(cell, ~extreme) > 0 for extreme in at_limits(table))
-    for dimension in DIMENSIONS:
-        levels = table.cell_levels(dimension)
-        sound = np.intersect1d(levels[above], levels[below])
-        if (empty := np.setdiff1d(levels, sound)).size:
-            found[dimension] = empty
-    return found

@@ -7,28 +7,21 @@ times a dense one from coefficients to effects. So a single-year table never nee
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
+from apc.core.empty import at_limits, empty_groups, weak_prior_note
 from apc.core.estimate import whitening
 from apc.core.layout import predictor_weights
-from apc.core.likelihood import (
-    Derivatives,
-    at_limits,
-    derivatives,
-    deviances,
-    empty_groups,
-    observed_rows,
-)
+from apc.core.likelihood import Derivatives, derivatives, deviances, observed_rows
 from apc.core.scales import climb
 from apc.core.solver import EXACT, Equations, Mode
 from apc.core.terms import Term, Terms
 from apc.errors import ConvergenceError, DataError
-from apc.tables.cells import CellRows
 from apc.tables.lexis import LexisTable
 from apc.tables.survey import cross_products
 
@@ -55,46 +48,59 @@ def _in_cells(cell: np.ndarray) -> sparse.csr_array:
     return sums_by(cell, np.ones(len(cell)), cell.max() + 1).T
 
 
-@dataclass(frozen=True, eq=False)
 class Regression:
-    """A table's observations and their design. Any covariates are the last term."""
+    """A table's observations and their design. An observation is a cell, unless the data are finer.
 
-    table: LexisTable
-    terms: Terms
-    data: CellRows
-    rows: sparse.csr_array
-    basis: Any
-    prior_weights: Any = 1.0  # multiply each observation's log likelihood, as in R's glm
-    tolerance: tuple[float, float] = TOLERANCE
+    Parameters
+    ----------
+    effects
+        The terms. Any covariates of the table follow them, as one more.
+    to_cells
+        Maps a column of a term's basis to the cells, if it is not a stacked vector.
+    prior_weights
+        These multiply each observation's log likelihood, as in R's ``glm``.
+    """
 
-    @classmethod
-    def of(cls, table: LexisTable, terms: Sequence[Term], to_cells: Any = None) -> "Regression":
-        """The regression on these terms. An observation is a cell, unless the data are finer.
-
-        `to_cells` maps a column of a term's basis to the cells, if it is not a stacked vector.
-        """
-        data, effects = observed_rows(table), Terms(terms)
+    def __init__(
+        self,
+        table: LexisTable,
+        effects: Sequence[Term],
+        to_cells: Any = None,
+        prior_weights: Any = 1,
+    ) -> None:
+        self.table, self.data, self.prior_weights = table, observed_rows(table), prior_weights
+        self.effects = self.terms = Terms(effects)
+        self.empty_groups = self._empty_groups() if table.outcome.discrete else {}
+        # The sum of squares that is lost where cell means stand in for their respondents.
+        by_mean = not (table.outcome.discrete or table.covariates)
+        self.within_cells = table.cells.within.sum() if by_mean else 0.0
         to_cells = predictor_weights(table) if to_cells is None else to_cells
-        if (people := table.respondents) is None:
-            return cls(table, effects, data, to_cells[data.cell].tocsr(), effects.basis)
-        # A respondent's row names her cell, which is shorter than naming its effects and dates.
-        rows, basis = _in_cells(data.cell), to_cells @ effects.basis
-        if not table.covariates:
-            return cls(table, effects, data, rows, basis)
-        values = people.covariates
-        mean = people.weight @ values / people.weight.sum()
-        spread = np.sqrt(values.power(2).mean(axis=0) - values.mean(axis=0) ** 2)
-        # They are held at their means, which every cell takes off.
-        centred = np.vstack([np.tile(-mean, (len(table.cells), 1)), np.eye(len(mean))])
-        covariates = Term("covariates", centred, fallback=1 / spread)
-        padded = Term("effects", sparse.eye_array(len(centred), len(table.cells)) @ basis)
-        rows, basis = sparse.hstack([rows, values], "csr"), Terms([padded, covariates]).basis
-        return cls(table, Terms([*terms, covariates]), data, rows, basis)
+        if table.respondents is None:
+            self.rows, self.basis = to_cells[self.data.cell].tocsr(), self.effects.basis
+        else:
+            # A respondent's row names her cell, which is shorter than naming its effects and dates.
+            self.rows, self.basis = _in_cells(self.data.cell), to_cells @ self.effects.basis
+            if table.covariates:
+                self._add_covariates(table.respondents.covariates)
 
-    @cached_property
-    def effects(self) -> Terms:
-        """The terms, apart from the covariates."""
-        return Terms(term for term in self.terms if term.name != "covariates")
+    def _add_covariates(self, values: sparse.csr_array) -> None:
+        """They are held at their means, which every cell takes off."""
+        cells, mean = len(self.table.cells), self.data.weight @ values / self.data.weight.sum()
+        spread = np.sqrt(values.power(2).mean(axis=0) - values.mean(axis=0) ** 2)
+        centred = np.vstack([np.tile(-mean, (cells, 1)), np.eye(len(mean))])
+        covariates = Term("covariates", centred, fallback=1 / spread)
+        padded = Term("effects", sparse.eye_array(len(centred), cells) @ self.basis)
+        self.rows = sparse.hstack([self.rows, values], "csr")
+        self.basis, self.terms = Terms([padded, covariates]).basis, Terms([*self.terms, covariates])
+
+    def _empty_groups(self) -> dict[str, np.ndarray]:
+        """The groups with no events, if the model gives each group a free effect."""
+        if any(each.all() for each in at_limits(self.table)):
+            raise DataError("The table has no events on record, or nothing but events.")
+        if not any(np.isfinite(term.fallback).any() for term in self.effects):
+            return {}
+        smooth = [term.name for term in self.effects if np.isfinite(term.sd).all()]
+        return {d: levels for d, levels in empty_groups(self.table).items() if d not in smooth}
 
     def derivatives(self, predictor: np.ndarray) -> Derivatives:
         """Each observation's score and information."""
@@ -115,25 +121,30 @@ class Regression:
         least = 1.0 if self.table.outcome.discrete else EXACT
         return Equations(XWX, XWr, centre, W @ residual**2 + self.within_cells, df, least)
 
-    def solve(self, df: float = np.inf) -> "Solution":
+    def solve(self, df: float = np.inf, tolerance: tuple[float, float] = TOLERANCE) -> "Solution":
         """The mode or, if there is none, the mode under the terms' weak `fallback` priors.
 
         A smooth fit gives its residual `df`, to learn the dispersion too, as in `Equations`.
         """
-        if not self.empty_groups and (solution := self._newton(self.terms, df, MOST_STEPS)):
-            return solution
-        weak = Terms(replace(term, sd=np.minimum(term.sd, term.fallback)) for term in self.terms)
-        if self.table.outcome.discrete and (solution := self._newton(weak, df, MOST_WEAK_STEPS)):
-            return solution
-        raise ConvergenceError("The fit did not converge. Sparse counts may need wider groups.")
+        solution = (
+            None if self.empty_groups else self._newton(self.terms, df, tolerance, MOST_STEPS)
+        )
+        if solution is None and self.table.outcome.discrete:
+            weak = Terms(replace(t, sd=np.minimum(t.sd, t.fallback)) for t in self.terms)
+            solution = self._newton(weak, df, tolerance, MOST_WEAK_STEPS)
+        if solution is None:
+            raise ConvergenceError("The fit did not converge. Sparse counts may need wider groups.")
+        return solution
 
-    def _newton(self, terms: Terms, df: float, steps: int) -> "Solution | None":
+    def _newton(
+        self, terms: Terms, df: float, tolerance: tuple[float, float], steps: int
+    ) -> "Solution | None":
         """Solve the quadratic, move there, and repeat. None if that runs off to infinity.
 
         It starts from the data themselves. A normal likelihood is its own quadratic, so for any
         outcome but counts the first step is the last.
         """
-        step_tolerance, evidence_tolerance = self.tolerance
+        step_tolerance, evidence_tolerance = tolerance
         predictor = self.table.outcome.empirical(self.data.response, self.data.weight)
         b, log_scales = np.zeros(self.basis.shape[1]), None
         for _ in range(steps):
@@ -152,78 +163,46 @@ class Regression:
             predictor = predictor + change.clip(-LONGEST_STEP, LONGEST_STEP)
         return None
 
-    @cached_property
-    def empty_groups(self) -> dict[str, np.ndarray]:
-        """The groups with no events, if the model gives each group a free effect."""
-        if not self.table.outcome.discrete:
-            return {}
-        if any(each.all() for each in at_limits(self.table)):
-            raise DataError("The table has no events on record, or nothing but events.")
-        if not any(np.isfinite(term.fallback).any() for term in self.effects):
-            return {}
-        smooth = [term.name for term in self.terms if np.isfinite(term.sd).all()]
-        return {d: levels for d, levels in empty_groups(self.table).items() if d not in smooth}
 
-    @property
-    def within_cells(self) -> float:
-        """The sum of squares that is lost where cell means stand in for their respondents."""
-        by_cell = not (self.table.outcome.discrete or self.table.covariates)
-        return self.table.cells.within.sum() if by_cell else 0.0
-
-
-@dataclass(frozen=True, eq=False)
 class Solution:
-    """A regression at its mode."""
+    """A regression at its mode.
 
-    model: Regression
-    mode: Mode
-    predictor: np.ndarray  # of each observation
+    Attributes
+    ----------
+    predictor
+        Each observation's.
+    fell_back
+        Whether it needed the weak priors. If so, `notes` says why.
+    stacked_basis, effects_size, stacked
+        The first maps the first `effects_size` coefficients, which leave out the covariates', to
+        the stacked vector.
+    deviance
+        For a Gaussian table, the residual sum of squares over all respondents.
+    by_row, by_cell
+        The score and information of each observation, and of each cell.
+    outside_empty_groups
+        Marks the cells that lie in no group without events.
+    """
 
-    @property
-    def table(self) -> LexisTable:
-        return self.model.table
-
-    @property
-    def fell_back(self) -> bool:
-        """Whether it needed the weak priors."""
-        return self.mode.terms is not self.model.terms
-
-    @property
-    def stacked_basis(self) -> np.ndarray:
-        """Maps the coefficients, apart from the covariates', to the stacked vector."""
-        return self.model.effects.basis
-
-    @property
-    def effects_size(self) -> int:
-        """The number of those coefficients."""
-        return self.stacked_basis.shape[1]
-
-    @property
-    def stacked(self) -> np.ndarray:
-        return self.stacked_basis @ self.mode.coefficients[: self.effects_size]
-
-    @cached_property
-    def deviance(self) -> float:
-        """For a Gaussian table, this is the residual sum of squares over all respondents."""
-        each = deviances(self.table.outcome, self.model.data, self.predictor)
-        return float(each.sum() + self.model.within_cells)
+    def __init__(self, model: Regression, mode: Mode, predictor: np.ndarray) -> None:
+        table, cell = model.table, model.data.cell
+        self.model, self.table, self.mode, self.predictor = model, table, mode, predictor
+        self.fell_back = mode.terms is not model.terms
+        self.notes = (weak_prior_note(table, model.empty_groups),) if self.fell_back else ()
+        self.stacked_basis, self.effects_size = model.effects.basis, model.effects.basis.shape[1]
+        self.stacked = self.stacked_basis @ mode.coefficients[: self.effects_size]
+        each = deviances(table.outcome, model.data, predictor)
+        self.deviance = float(each.sum() + model.within_cells)
+        self.by_row = score, information = model.derivatives(predictor)
+        self.by_cell = Derivatives(np.bincount(cell, score), np.bincount(cell, information))
+        self.outside_empty_groups = np.ones(len(table.cells), dtype=bool)
+        for dimension, levels in model.empty_groups.items():
+            self.outside_empty_groups &= ~np.isin(table.cell_levels(dimension), levels)
 
     @property
     def effective_parameters(self) -> np.ndarray:
         """As in `Mode`, but a coefficient that has only a weak prior counts as free."""
         return np.where(np.isinf(self.model.terms.sd), 1.0, self.mode.effective_parameters)
-
-    @cached_property
-    def by_row(self) -> Derivatives:
-        """Each observation's score and information."""
-        return self.model.derivatives(self.predictor)
-
-    @cached_property
-    def by_cell(self) -> Derivatives:
-        """Each cell's score and information. Their ratio is its residual."""
-        score, information = self.by_row
-        cell = self.model.data.cell
-        return Derivatives(np.bincount(cell, score), np.bincount(cell, information))
 
     @cached_property
     def by_respondent(self) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
@@ -260,14 +239,6 @@ class Solution:
         middle = basis @ self.inverse_information @ basis.T
         return self.by_cell.information * rows.multiply(rows @ middle).sum(axis=1)
 
-    @cached_property
-    def outside_empty_groups(self) -> np.ndarray:
-        """The cells outside the groups with no events."""
-        kept = np.ones(len(self.table.cells), dtype=bool)
-        for dimension, levels in self.model.empty_groups.items():
-            kept &= ~np.isin(self.table.cell_levels(dimension), levels)
-        return kept
-
     def dispersion(self, df: float) -> float:
         """φ = RSS / df; for counts, Pearson's statistic over df, and at least 1."""
         if not self.table.outcome.discrete:
@@ -276,21 +247,3 @@ class Solution:
             return 1.0
         score, information = self.by_cell
         return max(1.0, float((score**2 / information).sum()) / df)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        if not self.fell_back:
-            return ()
-        table, groups = self.table, []
-        for dimension, levels in self.model.empty_groups.items():
-            names = ", ".join(table.group_label(dimension, level) for level in levels[:6])
-            more = f" and {len(levels) - 6} more" if len(levels) > 6 else ""
-            groups.append(f"{dimension} {names}{more}")
-        cause = "Zero counts leave some effects with no finite estimate"
-        if groups:
-            or_all = ", or nothing else," if table.likelihood == "binomial" else ""
-            cause = f"There are no events on record{or_all} in {'; '.join(groups)}"
-        return (
-            f"{cause}. All the data were kept, and a weak prior on each "
-            "group's departure from its straight line keeps the estimates finite.",
-        )

@@ -8,7 +8,6 @@ plate regression splines, and more are added while the data use most of them.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -16,9 +15,10 @@ import scipy  # which loads scipy.optimize on first use
 from scipy import linalg
 
 from apc.core.estimate import ROUNDING
-from apc.core.layout import Block, embed, polynomial_block, polynomials, settle
-from apc.core.likelihood import empirical_predictor, observations
+from apc.core.layout import embed, identified_coefficients, polynomials
+from apc.core.likelihood import empirical_information, observations
 from apc.core.regression import Regression, Solution
+from apc.core.solver import Mode
 from apc.core.terms import Term, plain_terms
 from apc.errors import ConvergenceError, DataError, choose
 from apc.tables.axes import DIMENSIONS
@@ -42,89 +42,65 @@ YOUTH = 5
 TOLERANCE = (1e-5, 1e-3)
 
 
-@dataclass(frozen=True, eq=False)
-class Smoothing:
-    """How a fit's curves were smoothed.
+class Spline:
+    """One dimension's waves, longest first, and how many of them to fit.
 
     Attributes
     ----------
-    freedom : dict
-        Each curve's effective number of parameters, beyond its straight line.
+    target
+        The effective parameters, unless the evidence is to decide.
+    shapes, waves
+        A column for each wave: of polynomial coefficients, and as a stacked vector.
+    sd
+        Of each one's height, relative to the noise.
     """
 
-    freedom: dict[str, float]
-    testable_shapes: dict[str, np.ndarray]  # see `Identified.testable_shapes`
-    # The waves too short to fit keep their prior: this factor, on the identified coefficients.
-    unfitted: np.ndarray
-
-    def __str__(self) -> str:
-        age, period, cohort = self.freedom.values()
-        return (
-            f"The curves are penalised splines, with {age:.1f} effective parameters for the bends "
-            f"in age, {period:.1f} in period and {cohort:.1f} in cohort."
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Spline:
-    """One dimension's waves, longest first, and how many of them to fit."""
-
-    dimension: str
-    shapes: np.ndarray  # a column of polynomial coefficients for each wave
-    sd: np.ndarray  # of each one's height, relative to the noise
-    count: int
-    target: float | None  # the effective parameters, unless the evidence is to decide
-
-    @classmethod
-    def of(cls, table: LexisTable, dimension: str, target: float | None) -> "Spline":
+    def __init__(self, table: LexisTable, dimension: str, target: float | None) -> None:
         levels = table.levels(dimension)
         if target is not None and not 0 < target < len(levels) - 2:
             raise DataError(
                 f"With {len(levels)} levels, smooth= can give the {dimension} curve more than 0 "
                 f"and fewer than {len(levels) - 2} effective parameters, and not {target:g}."
             )
-        kinks = polynomials(levels)[:, 2:].T @ _kinks(levels, dimension)
+        curves = polynomials(levels)[:, 2:]
+        kinks = curves.T @ _kinks(levels, dimension)
         variances, shapes = np.linalg.eigh(kinks @ kinks.T)
         sd = np.sqrt(variances[::-1].clip(ROUNDING * variances[-1]))
-        count = min(len(sd), max(FIRST_WAVES, int(2 * (target or 0))))
+        self.dimension, self.target, self.shapes = dimension, target, shapes[:, ::-1]
+        self.waves = embed(table, dimension, curves @ self.shapes)
+        self.count = min(len(sd), max(FIRST_WAVES, int(2 * (target or 0))))
         # To begin with, the middle wave's prior is as precise as the data are.
-        information = table.cells.weight
-        if table.outcome.discrete:
-            information = table.outcome.size(empirical_predictor(table), information)
-        sd *= np.sqrt(len(levels) / information.sum()) / sd[count // 2]
-        return cls(dimension, shapes[:, ::-1], sd, count, target)
-
-    def term(self, table: LexisTable) -> Term:
-        waves = polynomials(table.levels(self.dimension))[:, 2:] @ self.shapes[:, : self.count]
-        scale_spread = SCALE_SPREAD if self.target is None else 0.0
-        return Term(
-            self.dimension, embed(table, self.dimension, waves), self.sd[: self.count], scale_spread
+        self.sd = (
+            sd / sd[self.count // 2] * np.sqrt(len(levels) / empirical_information(table).sum())
         )
 
-    def revised(self, solution: Solution) -> "Spline":
-        """With more waves, or a scale nearer its target; or itself, if it will do."""
-        own, mode = solution.model.terms.place(self.dimension), solution.mode
-        freedom, sd = solution.effective_parameters[own].sum(), self.fitted_sd(solution)
+    def term(self) -> Term:
+        spread = SCALE_SPREAD if self.target is None else 0.0
+        return Term(self.dimension, self.waves[:, : self.count], self.sd[: self.count], spread)
+
+    def fitted_sd(self, mode: Mode) -> np.ndarray:
+        """`sd`, times any scale that the fit learnt."""
+        return self.sd * mode.sd[mode.terms.place(self.dimension)][0] / self.sd[0]
+
+    def revise(self, mode: Mode) -> bool:
+        """Take more waves, or a scale nearer the target. False if it will do as it is."""
+        own = mode.terms.place(self.dimension)
+        freedom = mode.effective_parameters[own].sum()
         if self.target is None:
-            crowded = CROWDED * self.count < freedom and self.count < len(sd)
-            return replace(self, sd=sd, count=min(len(sd), 3 * self.count)) if crowded else self
+            if crowded := CROWDED * self.count < freedom and self.count < len(self.sd):
+                self.sd, self.count = self.fitted_sd(mode), min(len(self.sd), 3 * self.count)
+            return crowded
         if abs(freedom - self.target) < NEAR_TARGET:
-            return self
+            return False
         # In each of these directions, the data's precision is a multiple of the prior's.
-        left = (mode.covariance / mode.dispersion)[np.ix_(own, own)] / np.outer(
-            mode.sd[own], mode.sd[own]
-        )
-        ratios = (1 / linalg.eigvalsh(left).clip(ROUNDING) - 1).clip(ROUNDING)
+        factor = mode.factor[own] / mode.sd[own, None] / mode.dispersion**0.5
+        ratios = (1 / linalg.eigvalsh(factor @ factor.T).clip(ROUNDING) - 1).clip(ROUNDING)
 
         def excess(log_scale: float) -> float:
             return (ratios / (ratios + np.exp(-2 * log_scale))).sum() - self.target
 
-        return replace(self, sd=sd * np.exp(scipy.optimize.brentq(excess, *EVERY_SCALE)))
-
-    def fitted_sd(self, solution: Solution) -> np.ndarray:
-        return (
-            self.sd * solution.mode.sd[solution.model.terms.place(self.dimension)][0] / self.sd[0]
-        )
+        self.sd = self.sd * np.exp(scipy.optimize.brentq(excess, *EVERY_SCALE))
+        return True
 
 
 def _kinks(levels: np.ndarray, dimension: str) -> np.ndarray:
@@ -136,64 +112,70 @@ def _kinks(levels: np.ndarray, dimension: str) -> np.ndarray:
     return (levels[:, None] - places).clip(0) * np.sqrt(gaps) * size
 
 
+class Smoothing:
+    """How a fit's curves were smoothed.
+
+    Attributes
+    ----------
+    freedom : dict
+        Each curve's effective number of parameters, beyond its straight line.
+    """
+
+    def __init__(self, solution: Solution, splines: Mapping[str, Spline]) -> None:
+        table, mode, shares = solution.table, solution.mode, solution.effective_parameters
+        self.parameters = float(shares.sum())
+        self.freedom = {d: float(shares[mode.terms.place(d)].sum()) for d in DIMENSIONS}
+        self.testable_shapes = {d: np.eye(len(table.levels(d)) - 2) for d in DIMENSIONS}
+        unfitted = [solution.stacked_basis[:, :0]]
+        for dimension, spline in splines.items():
+            resolved = (shares[mode.terms.place(dimension)] > RESOLVED).sum()
+            self.testable_shapes[dimension] = spline.shapes[:, : max(1, resolved)]
+            heights = spline.fitted_sd(mode) * mode.dispersion**0.5
+            unfitted.append((spline.waves * heights)[:, spline.count :])
+        from_stacked = identified_coefficients(table)
+        self.to_identified = from_stacked @ solution.stacked_basis
+        # The waves too short to fit keep their prior: this factor, on the identified coefficients.
+        self.unfitted = from_stacked @ np.hstack(unfitted)
+
+    def __repr__(self) -> str:
+        age, period, cohort = self.freedom.values()
+        return (
+            f"The curves are penalised splines, with {age:.1f} effective parameters for the bends "
+            f"in age, {period:.1f} in period and {cohort:.1f} in cohort."
+        )
+
+
 def smoothed(table: LexisTable, smooth: Smoothness) -> tuple[Solution, Smoothing]:
     """The penalised fit, with each curve's scale found by REML unless `smooth` sets it."""
-    settings = _settings(table, smooth)
-    splines = {
-        d: Spline.of(table, d, None if setting is True else setting)
-        for d, setting in settings.items()
-        if setting is not False
-    }
-    plain = plain_terms(table)
+    splines, plain = _splines(table, smooth), plain_terms(table)
+    # The noise is learnt with the scales, or a curve would chase the misfit of a large table. But
+    # one yes or no has no noise to learn.
+    free = sum(term.size for term in plain if term.name not in splines) + len(table.covariates)
+    yes_or_no = table.outcome.discrete and table.covariates
+    df = np.inf if yes_or_no else max(observations(table) - free, 1)
     for _ in range(MOST_REVISIONS):
-        terms = [splines[t.name].term(table) if t.name in splines else t for t in plain]
-        model = Regression.of(table, terms)
-        solution = replace(model, tolerance=TOLERANCE).solve(_noise_df(model))
-        revised = {d: spline.revised(solution) for d, spline in splines.items()}
-        if revised == splines:
-            return solution, _smoothing(solution, splines)
-        splines = revised
+        terms = [splines[term.name].term() if term.name in splines else term for term in plain]
+        solution = Regression(table, terms).solve(df, TOLERANCE)
+        revised = [spline.revise(solution.mode) for spline in splines.values()]
+        if not any(revised):
+            return solution, Smoothing(solution, splines)
     raise ConvergenceError(f"The table cannot carry the curves that smooth={smooth} asks for.")
 
 
-def _settings(table: LexisTable, smooth: Smoothness) -> dict[str, float | bool]:
+def _splines(table: LexisTable, smooth: Smoothness) -> dict[str, Spline]:
+    """One for each dimension that is to be smooth."""
     given = {} if smooth is True else smooth
     if not (isinstance(given, Mapping) and all(isinstance(x, Real) for x in given.values())):
         raise ValueError(
             f'smooth= takes True, False or a mapping such as {{"cohort": 20}}, not {smooth!r}.'
         )
-    settings: dict[str, float | bool] = dict.fromkeys(DIMENSIONS, True)
-    settings |= {choose(d, DIMENSIONS, "A key of smooth="): x for d, x in given.items()}
-    if settings["cohort"] is False and not table.regular:
+    if given.get("cohort") is False and not table.regular:
         raise DataError(
             "With no grid, cohorts are not groups that could each have an effect. To let their "
             'curve bend more, give it more parameters, as in smooth={"cohort": 20}.'
         )
-    return settings
-
-
-def _noise_df(model: Regression) -> float:
-    """The noise is learnt with the scales, or a curve would chase the misfit of a large table."""
-    table = model.table
-    if table.outcome.discrete and table.covariates:  # one yes or no has no noise to learn
-        return np.inf
-    free = sum(term.size for term in model.terms if np.isinf(term.sd).all())
-    return max(observations(table) - free, 1)
-
-
-def _smoothing(solution: Solution, splines: Mapping[str, Spline]) -> Smoothing:
-    table, model = solution.table, solution.model
-    freedom, shapes, unfitted = {}, {}, [np.zeros((Block.nonlinear.start, 0))]
-    for dimension in DIMENSIONS:
-        own, block = model.terms.place(dimension), polynomial_block(table, dimension)
-        freedom[dimension] = float(solution.effective_parameters[own].sum())
-        if spline := splines.get(dimension):
-            shapes[dimension] = spline.shapes[
-                :, : max(1, (solution.effective_parameters[own] > RESOLVED).sum())
-            ]
-            heights = spline.fitted_sd(solution) * solution.mode.dispersion**0.5
-            unfitted.append((spline.shapes * heights)[:, spline.count :])
-        else:
-            shapes[dimension] = np.eye(block.stop - block.start)
-            unfitted.append(shapes[dimension][:, :0])
-    return Smoothing(freedom, shapes, settle(table, linalg.block_diag(*unfitted)))
+    wanted: dict[str, float | bool] = dict.fromkeys(DIMENSIONS, True)
+    wanted |= {choose(d, DIMENSIONS, "A key of smooth="): x for d, x in given.items()}
+    return {
+        d: Spline(table, d, None if x is True else x) for d, x in wanted.items() if x is not False
+    }

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import linalg, special
 
 from apc.core.identified import Identified
-from apc.core.layout import Block, identified_basis, polynomial_block, settle, settled_basis
+from apc.core.layout import identified_basis, polynomial_block, settle, settled_basis
 from apc.core.likelihood import minus_two_log_likelihood, observations
 from apc.core.regression import Regression
 from apc.core.terms import WEAK_PRIOR, Term
@@ -38,51 +38,47 @@ _MODELS: dict[str, tuple[str, list[tuple[int, int]], tuple[str, ...]]] = {
 
 def submodel_table(fit: Identified, dispersion: float | None) -> pd.DataFrame:
     """With a dispersion the tests compare deviances, and without one they are Wald's."""
-    table, full = fit.table, fit.estimate
-    identity, rows = np.eye(len(full.mean)), {}
-    basis, settled_terms = identified_basis(table), settled_basis(table)
+    table, rows, settled = fit.table, {}, settled_basis(fit.table)
     for name, (description, lines, curved) in _MODELS.items():
-        free = np.vstack(
-            [
-                identity[Block.intercept],
-                np.reshape(lines, (-1, 2)) @ identity[Block.theta],
-                *(identity[polynomial_block(table, d)] for d in curved),
-            ]
-        ).T
-        if table.sawteeth:
-            free = linalg.orth(settle(table, free), rcond=ROUNDING)
-        solution = Regression.of(table, [_term(table, basis, free)]).solve()
-        size, dropped = free.shape[1] + len(table.covariates), linalg.null_space(free.T)
+        free = _free(table, lines, curved)
+        deviance = Regression(table, [_term(table, free)]).solve().deviance
+        dropped = (settled @ linalg.null_space(free.T @ settled)).T
+        size, df = free.shape[1] + len(table.covariates), len(dropped)
         parameters = size + (not table.outcome.discrete)
         rows[name] = {
             "terms": description,
             "df_resid": observations(table) - size,
-            "deviance": solution.deviance,
-            "aic": minus_two_log_likelihood(table, solution.deviance) + 2 * parameters,
-            "df_vs_apc": (df := dropped.shape[1] - table.sawteeth),
+            "deviance": deviance,
+            "aic": minus_two_log_likelihood(table, deviance) + 2 * parameters,
+            "df_vs_apc": df,
         }
         if df and dispersion:
-            statistic = (solution.deviance - rows["APC"]["deviance"]) / dispersion
-            rows[name] |= f_test(table, statistic, df, full.df)
+            statistic = (deviance - rows["APC"]["deviance"]) / dispersion
+            rows[name] |= f_test(table, statistic, df, fit.estimate.df)
         elif df:
-            settled = linalg.orth(dropped.T @ settled_terms, rcond=ROUNDING).T @ dropped.T
-            rows[name] |= f_test(
-                table, full.map(settled).wald()[0], df, fit.degrees_of_freedom(settled)
-            )
+            statistic, _ = fit.estimate.map(dropped).wald()
+            rows[name] |= f_test(table, statistic, df, fit.degrees_of_freedom(dropped))
     frame = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
     # A weighted deviance is no likelihood.
     frame = frame.assign(aic=np.nan) if table.survey else frame
     return titled(frame, "Nested models, each tested against the full one", fit)
 
 
-def _term(table: LexisTable, basis: np.ndarray, free: np.ndarray) -> Term:
+def _free(table: LexisTable, lines: list[tuple[int, int]], curved: tuple[str, ...]) -> np.ndarray:
+    """Orthonormal columns that span the identified coefficients of a model."""
+    curves = [np.eye(len(table.levels(d)) - 2) * (d in curved) for d in DIMENSIONS]
+    spanning = linalg.block_diag(1, np.reshape(lines, (-1, 2)).T, *curves)
+    return linalg.orth(settle(table, spanning), ROUNDING)
+
+
+def _term(table: LexisTable, free: np.ndarray) -> Term:
     """Any mix of these columns of identified coefficients, with the full model's weak prior."""
     departures = np.vstack([free[polynomial_block(table, d)] / WEAK_PRIOR[d] for d in DIMENSIONS])
     precisions, rotation = linalg.eigh(departures.T @ departures)
     curved = precisions > ROUNDING  # the lines have no prior
     fallback = np.full(len(precisions), np.inf)
     fallback[curved] = precisions[curved] ** -0.5
-    return Term("submodel", basis @ free @ rotation, fallback=fallback)
+    return Term("submodel", identified_basis(table) @ free @ rotation, fallback=fallback)
 
 
 def f_test(table: LexisTable, statistic: float, df: int, error_df: float) -> dict[str, float]:

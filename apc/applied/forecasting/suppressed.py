@@ -22,7 +22,7 @@ def with_averaged_curvature(solution: Solution) -> Mode:
     Each observation's weight w is the mean of its information at η + s Z, where Z is standard
     normal and s is the posterior SD of its predictor η. The precision is Xᵀ diag(w) X plus
     the prior's, which gives a new s, and so on. This is the condition that the best Gaussian
-    approximation meets (Opper and Archambeau 2009). The likelihood itself is `Regression.slope`.
+    approximation meets (Opper and Archambeau 2009).
     """
     model, mode = solution.model, solution.mode
     design, spread = model.rows @ model.basis, np.zeros(len(solution.predictor))

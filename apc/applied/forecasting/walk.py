@@ -10,7 +10,6 @@ The forecast is the same sum at later dates. This is a structural time series mo
 the choice of components is ours, and BENCHMARKS.md says which data chose the constants.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +19,7 @@ from apc.applied.forecasting.components import SHOCK_YEARS, SPREAD, components
 from apc.applied.forecasting.future import DRAWS, student_factors
 from apc.applied.forecasting.suppressed import with_averaged_curvature
 from apc.core.fit import Fit
+from apc.core.likelihood import observed_rows
 from apc.core.noise import Noise
 from apc.core.regression import Regression
 from apc.core.terms import WEAK_PRIOR, Term
@@ -74,15 +74,16 @@ class ForecastModel:
         sd = unit * np.r_[np.inf, np.inf, DRIFT, np.full(len(table.ages), WEAK_PRIOR["age"])]
         terms = [Term("levels", level_basis(table, cells.age, age, trends * date), sd)]
         terms += [component.term(table, unit) for component in self.components]
-        regression = Regression.of(table, terms, sparse.eye_array(len(cells), format="csr"))
 
         left_over = noise.cell + ROUGH * noise.surface
         self.noise = Noise(noise.dispersion, max(left_over, (LEAST_MISFIT * unit) ** 2))
         # A cell's weight is the variance that its likelihood claims, over that of its noise.
         fitted = fit.fitted.to_numpy()
         claimed = 1 / (cells.weight * table.outcome.variance(table.outcome.mean(fitted)))
-        weights = (claimed / self.noise.variance(table, fitted, cells.weight))[regression.data.cell]
-        solution = replace(regression, prior_weights=weights, tolerance=TOLERANCE).solve()
+        weights = claimed / self.noise.variance(table, fitted, cells.weight)
+        each = sparse.eye_array(len(cells), format="csr")
+        regression = Regression(table, terms, each, weights[observed_rows(table).cell])
+        solution = regression.solve(tolerance=TOLERANCE)
         self.mode = with_averaged_curvature(solution) if table.censored else solution.mode
 
     def paths(self, periods: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -9,10 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from apc.applied.trends.drifts import group_slopes
+from apc.core.empty import at_limits
 from apc.core.estimate import Estimate, wald
 from apc.core.fit import Fit, as_table, fit
 from apc.core.layout import polynomials
-from apc.core.likelihood import at_limits, observed_rows
+from apc.core.likelihood import observed_rows
 from apc.core.noise.sampling import SurveySampling
 from apc.core.regression import Regression, Solution
 from apc.core.submodels import f_test
@@ -189,7 +190,7 @@ def interaction(table: LexisTable | Fit, *, errors: str | None = None) -> Intera
     default = "classical" if isinstance(data, Fit) and not data.noise else "robust"
     robust = choose(errors or default, ("robust", "classical"), "errors") == "robust"
     terms = Terms(_terms(table))
-    solution = Regression.of(table, terms, sparse.eye_array(size, format="csr")).solve()
+    solution = Regression(table, terms, sparse.eye_array(size, format="csr")).solve()
     cells = _with_errors(solution, robust)[: len(terms.sd)].map(terms.basis)
     if robust and table.respondents:
         shifts = _shifts(fit(data, errors="robust"))
