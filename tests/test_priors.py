@@ -40,3 +40,8 @@ def test_a_proxy_gives_its_trend_times_its_coefficient():
 def test_degenerate_priors_are_refused(make):
     with pytest.raises(ValueError, match="must"):
         make()
+
+
+def test_an_equality_is_of_single_groups(tables):
+    with pytest.raises(ValueError, match="two single groups"):
+        apc.priors.from_equality(tables["breast"], "age", (20, 30), 40)

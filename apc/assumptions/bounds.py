@@ -20,6 +20,7 @@ from apc.errors import IdentificationError, choose
 from apc.tables.display import Display, short
 from apc.tables.lexis import LexisTable
 
+COLUMNS = ["minimum", "maximum", "lower", "upper"]
 POINTS = 2001  # at which a range is searched for the extremes of a curved function
 _ENDLESS = 1e14  # the tangent of a right angle is finite in floating point, and larger than this
 
@@ -71,24 +72,37 @@ class Bounds(Conclusions):
         return self._slopes("Bounds on the slopes")
 
     def effects(self, dimension: str, end: str) -> Effects:
-        """The effects where this dimension's slope is at its ``"minimum"`` or ``"maximum"``."""
+        """The effects where this dimension's slope is at its ``"minimum"`` or ``"maximum"``.
+
+        Returns
+        -------
+        Effects
+            That end of the range, with errors that take its slope as known.
+        """
         weights = slope_weights(self.table, dimension)
         slope = self.slopes.loc[dimension, choose(end, ("minimum", "maximum"), "end")]
         if not np.isfinite(slope):
             raise IdentificationError(f"The constraints give the {dimension} slope no {end}.")
         value = f"The {dimension} slope is {short(slope)} per year"
         assumption = f"{value}, its {end} if t{self.assumption[1:]}"
-        nearest = replace(self.fit, estimate=self._moved(self.fit.estimate))
-        stacked, name = nearest.solve(weights, slope), f"{end} {dimension} slope"
+        stacked = self._moved(self.fit.solve(weights, slope))
+        name = f"{end} {dimension} slope"
         return Effects(self.table, stacked, assumption, name, notes=self.notes)
 
     def plot(self, axes: Any = None, **options: Any) -> Any:
-        """Three panels with the range of each effect. See `apc.plot.bounds`."""
+        """Three panels with the range of each effect. See `apc.plot.bounds`.
+
+        Returns
+        -------
+        Any
+            What `apc.plot.bounds` returns.
+        """
         from apc import plot
 
         return plot.bounds(self, axes=axes, **options)
 
     def _moved(self, estimate: Estimate) -> Estimate:
+        """Some of the fit's estimates, at the nearest curves that meet the constraints."""
         return replace(estimate, mean=estimate.mean + estimate.factor @ self.move)
 
     def _rows(self, weights: np.ndarray, level: float) -> pd.DataFrame:
@@ -96,15 +110,15 @@ class Bounds(Conclusions):
         minimum, lower = self._least(weights, level)
         maximum, upper = 0.0 - self._least(-weights, level)
         maximum = np.maximum(minimum, maximum)  # in case of rounding
-        return pd.DataFrame(dict(minimum=minimum, maximum=maximum, lower=lower, upper=upper))
+        return pd.DataFrame(np.column_stack([minimum, maximum, lower, upper]), columns=COLUMNS)
 
     def _difference(self, pair: np.ndarray, level: float) -> pd.Series:
         table, gap, middle = self.table, pair[1] - pair[0], pair.mean(axis=0)
         # The middle of the two predictors is an identified anchor plus a multiple of their gap.
         multiple = middle @ null_direction(table) / movement(table, gap, "This contrast")
         ranges = self._rows(np.array([gap, middle, middle - multiple * gap]), level)
-        found = pd.Series(np.nan, ranges.columns)
-        for ends in (["minimum", "maximum"], ["lower", "upper"]):
+        found = pd.Series(np.nan, COLUMNS)
+        for ends in (COLUMNS[:2], COLUMNS[2:]):
             gaps, middles, anchors = ranges[ends].to_numpy()
             # On a curved scale the extremes need not be at the ends, which may be infinite.
             gaps = np.tan(np.linspace(np.arctan(gaps[0]), np.arctan(gaps[1]), POINTS))

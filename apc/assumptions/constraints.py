@@ -222,13 +222,12 @@ def _limited(
     quantity: Callable[[LexisTable], np.ndarray], at_least: float | None, at_most: float | None
 ) -> tuple[str, Callable[[LexisTable], list[Inequality]]]:
     """The words and the inequalities that hold a quantity within limits."""
-    sides = [("least", 1, at_least), ("most", -1, at_most)]
-    given = [(word, sign, x) for word, sign, x in sides if x is not None and sign * x != -np.inf]
-    limits = [limit for _, _, limit in given]
-    if not given or not np.isfinite(limits).all():
-        raise IdentificationError("Give a number as at_least=, at_most= or both.")
-    if limits[0] > limits[-1]:
-        raise IdentificationError(f"Nothing is at least {at_least} and at most {at_most}.")
+    low, high = -np.inf if at_least is None else at_least, np.inf if at_most is None else at_most
+    given = [side for side in [("least", 1, low), ("most", -1, high)] if np.isfinite(side[-1])]
+    if not (given and low <= high):
+        raise IdentificationError(
+            f"Give a number as at_least=, at_most= or both in order, not {at_least} and {at_most}."
+        )
 
     def inequalities(table: LexisTable) -> list[Inequality]:
         return [Inequality(sign * quantity(table), sign * limit) for _, sign, limit in given]

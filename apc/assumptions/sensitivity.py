@@ -56,7 +56,13 @@ class Sensitivity(Displayed):
         return titled(point, "", self, self.level)
 
     def to_frame(self, slopes: Any = None) -> pd.DataFrame:
-        """The quantity at each assumed slope; by default from zero to past the tipping point."""
+        """The quantity at each assumed slope; by default from zero to past the tipping point.
+
+        Returns
+        -------
+        DataFrame
+            The columns estimate, se, lower and upper, by assumed slope.
+        """
         if slopes is None:
             low, high = np.sort([0.0, *self.tipping_point[["lower", "upper"]]])[[0, -1]]
             margin = 0.4 * (high - low) or 1.0
@@ -67,7 +73,13 @@ class Sensitivity(Displayed):
         return titled(frame, f"The {self.quantity}", self, self.level)
 
     def plot(self, slopes: Any = None, ax: Any = None, **options: Any) -> Any:
-        """The line, its interval and the tipping point. See `apc.plot.sensitivity`."""
+        """The line, its interval and the tipping point. See `apc.plot.sensitivity`.
+
+        Returns
+        -------
+        Any
+            What `apc.plot.sensitivity` returns.
+        """
         from apc import plot
 
         return plot.sensitivity(self, slopes, ax=ax, **options)

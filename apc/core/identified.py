@@ -251,10 +251,9 @@ class Identified(Displayed):
             That point of the solution line, with errors that take the equality as true.
         """
         stacked = self.solve(contrast_weights(self.table, dimension, first, second))
-        assumption = (
-            f"The {dimension} groups {years(first)} and {years(second)} have the same effect."
-        )
-        return self.assuming(stacked, assumption, f"{dimension} {years(first)} = {years(second)}")
+        one, other = years(first), years(second)
+        assumption = f"The {dimension} groups {one} and {other} have the same effect."
+        return self.assuming(stacked, assumption, f"{dimension} {one} = {other}")
 
     def whitening(self) -> np.ndarray:
         """The matrix that turns the coefficients' errors into independent standard normals.
@@ -268,10 +267,8 @@ class Identified(Displayed):
             raise DataError(
                 "The table fits exactly, so it has no noise. State it with dispersion=."
             )
-        rows, rank = (
-            self.estimate.whitening(SINGULAR),
-            len(self.estimate.mean) - self.table.sawteeth,
-        )
+        rows = self.estimate.whitening(SINGULAR)
+        rank = len(self.estimate.mean) - self.table.sawteeth
         if len(rows) < rank:
             raise DataError(
                 f"The survey has too few sampling units to give the covariance of {rank} "
@@ -280,6 +277,7 @@ class Identified(Displayed):
         return rows[:rank]
 
     def assuming(self, stacked: Estimate, assumption: str, name: str) -> Effects:
+        """A point from `solve` as `Effects`, with this sentence and this name for legends."""
         return Effects(self.table, stacked, assumption, name, notes=self.notes, fit=self)
 
     @property

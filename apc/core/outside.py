@@ -66,10 +66,8 @@ def regressors(table: LexisTable | Fit) -> pd.DataFrame:
     ((52029, 38), ['intercept', 'theta1', 'theta2', 'age^2'])
     """
     table = as_table(table)
-    names, by_cell = (
-        _names(table),
-        layout.predictor_weights(table) @ Terms(plain_terms(table)).basis,
-    )
+    names = _names(table)
+    by_cell = layout.predictor_weights(table) @ Terms(plain_terms(table)).basis
     if people := table.respondents:
         return pd.DataFrame(by_cell[people.cell], people.label, names)
     return pd.DataFrame(by_cell, table.index, names)

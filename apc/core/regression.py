@@ -126,15 +126,13 @@ class Regression:
 
         A smooth fit gives its residual `df`, to learn the dispersion too, as in `Equations`.
         """
-        solution = (
-            None if self.empty_groups else self._newton(self.terms, df, tolerance, MOST_STEPS)
-        )
-        if solution is None and self.table.outcome.discrete:
+        if not self.empty_groups and (found := self._newton(self.terms, df, tolerance, MOST_STEPS)):
+            return found
+        if self.table.outcome.discrete:
             weak = Terms(replace(t, sd=np.minimum(t.sd, t.fallback)) for t in self.terms)
-            solution = self._newton(weak, df, tolerance, MOST_WEAK_STEPS)
-        if solution is None:
-            raise ConvergenceError("The fit did not converge. Sparse counts may need wider groups.")
-        return solution
+            if found := self._newton(weak, df, tolerance, MOST_WEAK_STEPS):
+                return found
+        raise ConvergenceError("The fit did not converge. Sparse counts may need wider groups.")
 
     def _newton(
         self, terms: Terms, df: float, tolerance: tuple[float, float], steps: int

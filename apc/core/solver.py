@@ -49,7 +49,7 @@ class Equations:
         C = information + diag(σ⁻²). With no priors σ is infinite, and that is least squares.
         It minimises Q = deviance(b) + Σ b²/σ².
         """
-        members, _ = terms.learnt
+        members, _ = terms.learnt  # the ordinary fit has none, and its `sd` is infinite
         log_scales = np.zeros(len(members)) if log_scales is None else log_scales
         sd = terms.sd * np.exp(log_scales @ members)
         root = np.linalg.cholesky(self.information + np.diag(sd**-2))

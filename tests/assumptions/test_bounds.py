@@ -180,6 +180,9 @@ def test_one_generation_against_another(tables):
         (lambda: apc.contrast_range("cohort", (1940, 1960), 1950, 0), "the same middle"),
         (lambda: apc.contrast_range("cohort", (1948, 1952), 1950, 0), "Two different"),
         (lambda: apc.contrast_range("cohort", 1940, 1950), "at_least="),
+        (lambda: apc.slope_range("age", 0.02, 0.01), "in order, not 0.02 and 0.01"),
+        (lambda: apc.slope_range("age", np.nan, 0.01), "Give a number"),
+        (lambda: apc.slope_range("age", np.inf), "Give a number"),
     ],
 )
 def test_constraints_that_say_nothing_are_refused(tables, make, message):
@@ -260,3 +263,10 @@ def test_level_and_errors(tables):
         apc.bounds(apc.compare(table, table, errors="classical"), none, errors="robust")
     with pytest.raises(ValueError, match="level"):
         apc.bounds(fit, none, level=95)
+
+
+def test_a_table_of_bounds_takes_another_level(tables):
+    fit, rising = apc.fit(tables["gss"]), apc.increasing("age", degree=2)
+    usual, narrow = apc.bounds(fit, rising), apc.bounds(fit, rising, level=0.8)
+    assert_allclose(usual.predicted("age", level=0.8), narrow.predicted("age"))
+    assert usual.to_frame(0.8).about.level == narrow.to_frame().about.level == 0.8
