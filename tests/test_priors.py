@@ -44,4 +44,4 @@ def test_degenerate_priors_are_refused(make):
 
 def test_an_equality_is_of_single_groups(tables):
     with pytest.raises(ValueError, match="two single groups"):
-        apc.priors.from_equality(tables["breast"], "age", (20, 30), 40)
+        priors.from_equality(tables["breast"], "age", (20, 30), 40)

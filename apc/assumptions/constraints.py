@@ -277,18 +277,16 @@ def _stretches(
     The single steps imply the rest. The longer stretches are there because they are less noisy,
     so that the interval stays useful when the groups are narrow.
     """
-    every = table.levels(dimension)
-    levels, steps = every[places], len(places) - 1
+    levels, steps = table.levels(dimension)[places], len(places) - 1
+    names = [table.group_label(dimension, level) for level in levels]
     basis = polynomials(levels)[:, : None if degree is None else degree + 1]
-    curve = np.zeros((len(levels), len(every)))
-    curve[:, places] = basis @ basis.T
-    found = {}
+    effects = np.eye(table.indicators.shape[1])[table.block(dimension)][places]
+    curve, found = basis @ basis.T @ effects, {}  # a row of weights for each point of the curve
     for length in sorted({min(2**power, steps) for power in range(steps.bit_length() + 1)} - {0}):
         for start in range(steps - length + 1):
-            stretch = slice(start, start + length + 1)
-            weights = embed(table, dimension, sign * line_weights(levels[stretch]) @ curve[stretch])
-            ends = (table.group_label(dimension, end) for end in levels[[start, start + length]])
-            part = " (for no {} from {} to {})".format("fall" if sign > 0 else "rise", *ends)
+            stretch, change = slice(start, start + length + 1), "fall" if sign > 0 else "rise"
+            weights = sign * line_weights(levels[stretch]) @ curve[stretch]
+            part = f" (for no {change} from {names[start]} to {names[start + length]})"
             # A polynomial has the same slope over many stretches, and each should count once.
             found[(weights.round(9) + 0.0).tobytes()] = Inequality(weights, 0.0, part)
     return list(found.values())

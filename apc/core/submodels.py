@@ -65,10 +65,12 @@ def submodel_table(fit: Identified, dispersion: float | None) -> pd.DataFrame:
 
 
 def _free(table: LexisTable, lines: list[tuple[int, int]], curved: tuple[str, ...]) -> np.ndarray:
-    """Orthonormal columns that span the identified coefficients of a model."""
+    """Independent columns that span the identified coefficients of a model."""
     curves = [np.eye(len(table.levels(d)) - 2) * (d in curved) for d in DIMENSIONS]
-    spanning = linalg.block_diag(1, np.reshape(lines, (-1, 2)).T, *curves)
-    return linalg.orth(settle(table, spanning), ROUNDING)
+    free = linalg.block_diag(1, np.reshape(lines, (-1, 2)).T, *curves)
+    if table.sawteeth:
+        return linalg.orth(settle(table, free), ROUNDING)
+    return free[:, free.any(axis=0)]
 
 
 def _term(table: LexisTable, free: np.ndarray) -> Term:
