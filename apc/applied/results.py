@@ -50,7 +50,7 @@ def about(x: Any) -> About:
             kind = re.split(", | of | in | to | with", x.title)[0].lower()
             return About(kind, x.table, x.fit, x.assumption, x.notes, x.level, x.title, x.no_change)
         case Bounds():
-            return About("bounds", x.fit.table, x.fit, x.assumption, x.notes, x.level)
+            return About("bounds", x.table, x.fit, x.assumption, x.notes, x.level)
         case Sensitivity():
             return About("tipping point", x.table, x.fit, NO_SLOPE, x.notes, x.level)
         case LassoEffects() | NakamuraEffects() | HierarchicalEffects():

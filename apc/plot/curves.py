@@ -115,7 +115,7 @@ def bounds(
     axes, curves = three_panels(axes), _split(result.to_frame())
     is_first = not results(axes[0])
     shown = [_bring_into_view(ax, rows) for ax, rows in zip(axes, curves, strict=True)]
-    colour = draw_curves(axes, result.fit.table, shown, "Effect", label or "bounds", color)
+    colour = draw_curves(axes, result.table, shown, "Effect", label or "bounds", color)
     for end, dashes in (("minimum", "--"), ("maximum", "-.")):
         if np.isfinite(result.slopes.loc["age", end]):
             edge = result.effects("age", end)
@@ -215,11 +215,10 @@ def predicted(
     if isinstance(result, Bounds) and np.isinf(result.slopes).any(axis=None):
         raise IdentificationError("These bounds have no limit on one side. Use bounds.plot().")
     frame, ax = result.predicted(dimension, at=at), one_panel(ax)
-    table = result.fit.table if isinstance(result, Bounds) else result.table
     name = "bounds" if isinstance(result, Bounds) else result.name
-    label_groups(ax, table, dimension)
+    label_groups(ax, result.table, dimension)
     draw_result(ax, frame, label or name, color)
-    ax.set_ylabel(sentence(f"predicted {table.label}"))
+    ax.set_ylabel(sentence(f"predicted {result.table.label}"))
     show_legend([ax], always=label is not None)
     return ax
 
