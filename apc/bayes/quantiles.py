@@ -82,12 +82,19 @@ class Quantiles:
             quantiles,
             heights,
             logp=_log_density,
-            dist=lambda quantiles, _, size: pt.interp(pm.Normal.dist(size=size), SCORES, quantiles),
+            dist=lambda quantiles, _, size: _at_score(pm.Normal.dist(size=size), quantiles),
             support_point=lambda _, size, quantiles, heights: quantiles[len(SCORES) // 2],
             signature="(n),(n)->()",
             default_transform=_NormalScore(quantiles, heights),
             class_name="Tabulated",
         )
+
+
+def _at_score(score: Any, quantiles: Any) -> Any:
+    """Linear interpolation. The scores are evenly spaced, which spares compiling a search."""
+    place = (pt.clip(score, SCORES[0], SCORES[-1]) - SCORES[0]) / (SCORES[1] - SCORES[0])
+    i = pt.minimum(place.astype("int64"), len(SCORES) - 2)
+    return quantiles[i] + (place - i) * (quantiles[i + 1] - quantiles[i])
 
 
 def _log_density(value: Any, quantiles: Any, heights: Any) -> Any:
@@ -106,7 +113,7 @@ class _NormalScore(Transform):
         return pt.interp(value, self.quantiles, SCORES)
 
     def backward(self, value: Any, *inputs: Any) -> Any:
-        return pt.interp(value, SCORES, self.quantiles)
+        return _at_score(value, self.quantiles)
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
         """The derivative of a quantile by its score is the ratio of their densities."""
