@@ -51,10 +51,9 @@ def diagnostics(idata: xr.DataTree, skip: Collection[str] = ()) -> pd.DataFrame:
     return pd.DataFrame(found, np.array(names)[varies])
 
 
-def faults_of(idata: xr.DataTree, skip: Collection[str] = RESTATED) -> list[str]:
-    """Each check that the draws fail, in words."""
-    found, faults = diagnostics(idata, skip), []
-    r_hat = found["r_hat"].fillna(np.inf)
+def faults_of(idata: xr.DataTree, found: pd.DataFrame) -> list[str]:
+    """Each check that the draws fail, in words, given the `diagnostics` that were found."""
+    r_hat, faults = found["r_hat"].fillna(np.inf), []
     ess = found[["ess_bulk", "ess_tail"]].fillna(0).min(axis="columns")
     if r_hat.max() > MAX_R_HAT:
         faults.append(f"R-hat is {r_hat.max():.3f} for {r_hat.idxmax()} (limit {MAX_R_HAT})")

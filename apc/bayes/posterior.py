@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ import xarray as xr
 
 from apc.bayes import reweighting
 from apc.bayes.conflict import require_agreement
-from apc.bayes.convergence import MIN_ESS, RESTATED, diagnostics, divergences, faults_of
+from apc.bayes.convergence import MIN_ESS, diagnostics, divergences, faults_of
 from apc.bayes.description import Description
 from apc.bayes.sampling import Settings, draw
 from apc.bayes.slope_priors import SlopePrior
@@ -63,6 +63,7 @@ class Posterior(Identified):
 
     idata: xr.DataTree
     description: Description
+    _diagnostics: pd.DataFrame
     _settings: Settings
     _prefix: str = ""  # of the variables' names, in a model of several groups
 
@@ -70,9 +71,9 @@ class Posterior(Identified):
     def _sample(cls, description: Description, settings: Settings, seed: int | None) -> Self:
         """Build the described model with no priors on its slopes, and draw from it."""
         assert description.fit
-        idata = draw(description.build_model(slopes={}), settings, seed)
+        idata, found = draw(description.build_model(slopes={}), settings, seed)
         table = description.fit.table
-        return cls(table, _draws_of_b(table, idata), idata, description, settings)
+        return cls(table, _draws_of_b(table, idata), idata, description, found, settings)
 
     @property
     def model(self) -> pm.Model:
@@ -80,7 +81,8 @@ class Posterior(Identified):
 
         It works with `idata` in PyMC's and ArviZ's own tools, such as
         ``pm.compute_log_likelihood(post.idata, model=post.model)`` and then
-        ``az.loo(post.idata)``. To change it, see `predictor`, or `extend` in `sample`.
+        ``az.loo(post.idata)``. It is built afresh each time, so give it a name if you add to it.
+        To sample a changed model, see `predictor`, or `extend` in `sample`.
         """
         return self.description.build_model(slopes={})
 
@@ -280,28 +282,12 @@ class Posterior(Identified):
                 "apc.bayes.predictor as slopes=, and sample your model again."
             )
         slopes = {d: prior.slope.prior for d, prior in priors.items()}
-        return draw(self.description.build_model(slopes=slopes), self._settings, seed)
+        return draw(self.description.build_model(slopes=slopes), self._settings, seed)[0]
 
     @property
     def _own_slope(self) -> str | None:
         draws = self.idata["posterior"]
         return next((d for d in DIMENSIONS if f"{self._prefix}{d}_slope" in draws), None)
-
-    @cached_property
-    def _diagnostics(self) -> pd.DataFrame:
-        return diagnostics(self.idata, self._unchecked)
-
-    @property
-    def _unchecked(self) -> list[str]:
-        """Of a user's own model, which may hold anything, only the APC variables are checked."""
-        if self.description.fit:
-            return list(RESTATED)
-        names = [
-            "intercept",
-            *THETA,
-            *(f"{d}_{x}" for d in DIMENSIONS for x in ("slope", "polynomial")),
-        ]
-        return [v for v in self.idata["posterior"] if v not in [self._prefix + n for n in names]]
 
     def _display(self) -> Display:
         return [self.method, self._heading], self.theta, self.notes
@@ -386,13 +372,15 @@ def from_draws(
         table = replace(table, no_level=notes[-1])
     if scale is not None and scale != table.scale:
         table = replace(table, outcome=Outcome(table.kind), label=scale, per=1.0)
-    words = "The likelihood was the user's own, in PyMC.", "The priors were chosen in that model."
-    description = Description(*words, True, tuple(notes), partial(_own_model, model))
-    post = Posterior(table, estimate, idata, description, Settings(), prefix)
-    if faults := faults_of(idata, post._unchecked):
+    # The model may hold anything, so only the variables of `predictor` are checked.
+    ours = ["intercept", *THETA, *(f"{d}_{x}" for d in DIMENSIONS for x in ("slope", "polynomial"))]
+    found = diagnostics(idata, skip=set(idata["posterior"]) - {prefix + each for each in ours})
+    if faults := faults_of(idata, found):
         notes.append(f"The sampler may not have converged: {'; '.join(faults)}.")
         warnings.warn(notes[-1], stacklevel=2)
-    return replace(post, description=replace(description, notes=tuple(notes)))
+    words = "The likelihood was the user's own, in PyMC.", "The priors were chosen in that model."
+    description = Description(*words, True, tuple(notes), partial(_own_model, model))
+    return Posterior(table, estimate, idata, description, found, Settings(), prefix)
 
 
 def _own_model(model: pm.Model | None, slopes: Mapping[str, Any]) -> pm.Model:

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 import nutpie
+import pandas as pd
 import pymc as pm
 import xarray as xr
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from apc.bayes.compiled import Compiled, Reusable
-from apc.bayes.convergence import divergences, faults_of
+from apc.bayes.convergence import RESTATED, diagnostics, divergences, faults_of
 from apc.bayes.pilot import LogDensity, normal_approximation
 from apc.errors import ConvergenceError
 from apc.threads import one_thread
@@ -23,6 +24,8 @@ _ATTEMPTS = [(1000, 200), (2000, 500), (5000, 1000)]  # the draws and tuning ste
 
 _COMPILED: dict[Any, Compiled] = {}  # by `Reusable.form`
 _IN_USE = Lock()  # a compiled model holds the data of one fit at a time
+
+type Checked = tuple[xr.DataTree, pd.DataFrame]  # draws, and their diagnostics
 
 
 @dataclass(frozen=True)
@@ -82,11 +85,15 @@ def run(
     """
     settings = Settings(chains, draws, tune, quiet)
     compiled = _compile(lambda: nutpie.compile_pymc_model(model), settings)
-    return _sample_until_converged(compiled, settings, seed)
+
+    def attempt(tune: int, **options: Any) -> xr.DataTree:
+        return _nuts(compiled, tune=2 * tune, **options)  # with no pilot, there is more to learn
+
+    return _until_converged(attempt, settings, seed)[0]
 
 
 @one_thread()  # also, rounding depends on the threads, and would change a seed's draws
-def draw(model: pm.Model, settings: Settings, seed: int | None) -> xr.DataTree:
+def draw(model: pm.Model, settings: Settings, seed: int | None) -> Checked:
     """Draws of a model's variables x, which have passed the convergence checks.
 
     1. Compile the log posterior and its gradient, unless a model of this form has been compiled.
@@ -104,11 +111,14 @@ def draw(model: pm.Model, settings: Settings, seed: int | None) -> xr.DataTree:
         centre, root = normal_approximation(log_density_of_x, start)
         target = _for_nutpie(compiled.log_density(centre, root), n)
 
-        def to_variables(z: np.ndarray) -> xr.Dataset:
-            return compiled.variables_at(centre + z @ root.T, model)
+        def attempt(**options: Any) -> xr.DataTree:
+            # The chains call Python, so on more cores they would only wait for each other.
+            idata = _nuts(target, cores=1, **options)
+            x = centre + idata["posterior"]["z"].to_numpy() @ root.T
+            idata["posterior"] = compiled.variables_at(x, model)
+            return idata
 
-        # The chains call Python, so on more cores they would only wait for each other.
-        return _sample_until_converged(target, settings, seed, to_variables, cores=1)
+        return _until_converged(attempt, settings, seed)
 
 
 def _for_nutpie(log_density: LogDensity, n: int) -> Any:
@@ -142,44 +152,36 @@ def _compile[T](task: Callable[[], T], settings: Settings) -> T:
     return result.result()
 
 
-def _sample_until_converged(
-    target: Any,
-    settings: Settings,
-    seed: int | None,
-    to_variables: Callable[[np.ndarray], xr.Dataset] | None = None,
-    **options: Any,
-) -> xr.DataTree:
-    """Run nutpie, for longer each time, until the draws pass the checks or no attempt is left.
+def _nuts(target: Any, **options: Any) -> xr.DataTree:
+    """One run of nutpie. A blocking call would take Ctrl-C as a request for the draws so far."""
+    sampler = nutpie.sample(target, save_warmup=False, blocking=False, **options)
+    try:
+        return sampler.wait()
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
 
-    If the target is a density of z from `draw`, `to_variables` turns its draws into the model's.
-    """
+
+def _until_converged(
+    attempt: Callable[..., xr.DataTree], settings: Settings, seed: int | None
+) -> Checked:
+    """Sample for longer each time, until the draws pass the checks or no attempt is left."""
     rng = np.random.default_rng(seed)
     # The sampler tunes its step until this share of its proposals is rejected. Shorter steps are
     # slower but diverge less, which matters more if there is no second attempt.
     rejected = 0.2 if len(settings.attempts) > 1 else 0.1
     for draws, tune in settings.attempts:
-        # A blocking call would take Ctrl-C as a request for the draws so far.
-        sampler = nutpie.sample(
-            target,
+        idata = attempt(
             draws=draws,
-            tune=tune if to_variables else 2 * tune,  # with no pilot, there is more to learn
+            tune=tune,
             chains=settings.chains,
             seed=int(rng.integers(2**62)),
             target_accept=1 - rejected,
-            save_warmup=False,
             progress_bar=settings.talks,
-            blocking=False,
-            **options,
         )
-        try:
-            idata = sampler.wait()
-        except KeyboardInterrupt:
-            sampler.cancel()
-            raise
-        if to_variables:
-            idata["posterior"] = to_variables(idata["posterior"]["z"].to_numpy())
-        if not (faults := faults_of(idata)):
-            return idata
+        found = diagnostics(idata, RESTATED)
+        if not (faults := faults_of(idata, found)):
+            return idata, found
         if divergences(idata):  # more draws cannot mend that, but shorter steps can
             rejected /= 8
     raise ConvergenceError(

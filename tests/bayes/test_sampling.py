@@ -206,7 +206,15 @@ def test_a_slope_prior_in_the_wrong_place_is_explained(tables):
         sample(tables["gss"], age=stats.norm(0, 1))
 
 
-def test_ctrl_c_is_not_held_up_by_the_compiler(tables, monkeypatch):
+@pytest.fixture
+def ctrl_c():
+    """A process that was started in the background ignores the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_is_not_held_up_by_the_compiler(tables, monkeypatch, ctrl_c):
     released = threading.Event()
 
     def interrupted(model):
@@ -220,7 +228,7 @@ def test_ctrl_c_is_not_held_up_by_the_compiler(tables, monkeypatch):
     released.set()
 
 
-def test_ctrl_c_stops_the_sampler(tables, monkeypatch):
+def test_ctrl_c_stops_the_sampler(tables, monkeypatch, ctrl_c):
     start, started = nutpie.sample, []
 
     def interrupted(*arguments, **options):
