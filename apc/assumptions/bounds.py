@@ -31,7 +31,8 @@ class Bounds(Conclusions):
 
     Its tables have the estimated ``minimum`` and ``maximum``, and ``lower`` and ``upper``, an
     interval that covers the whole true range with probability at least `level`, if the fit's errors
-    are right. Noise pulls the estimates inwards, so on a rough curve report the interval.
+    are right. Noise pulls the estimates inwards, so on a rough curve report the interval. A method
+    that takes a `level` has that of `apc.bounds` by default.
 
     Attributes
     ----------

@@ -23,8 +23,8 @@ SMALL_STEP = 1e-6  # in standard errors, for the delta method's numerical deriva
 class Effects(Conclusions):
     """One point on the solution line. Each dimension's effects sum to zero.
 
-    Standard errors and intervals take the assumption as true. ``effects["age"]`` is one
-    dimension's estimates as a Series.
+    Standard errors and intervals take the assumption as true. The intervals are 95%, unless a
+    method is given another `level`. ``effects["age"]`` is one dimension's estimates as a Series.
 
     Attributes
     ----------

@@ -188,18 +188,6 @@ def whitening(covariance: np.ndarray) -> np.ndarray:
     return rows / unit
 
 
-def wald(values: np.ndarray, covariance: np.ndarray) -> tuple[float, int]:
-    """Wald's statistic b'Σ⁻b for the hypothesis that every value is zero, and the rank of Σ.
-
-    Returns
-    -------
-    tuple
-        The statistic b'Σ⁻b, and its degrees of freedom.
-    """
-    independent = whitening(covariance) @ values
-    return float(independent @ independent), len(independent)
-
-
 def tails(level: float) -> tuple[float, float]:
     """The probabilities at the ends of an equal-tailed interval."""
     if not 0 < level < 1:

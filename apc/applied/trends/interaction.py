@@ -10,7 +10,7 @@ from scipy import sparse
 
 from apc.applied.trends.drifts import group_slopes
 from apc.core.empty import at_limits
-from apc.core.estimate import Estimate, wald
+from apc.core.estimate import Estimate, whitening
 from apc.core.fit import Fit, as_table, fit
 from apc.core.layout import polynomials
 from apc.core.likelihood import observed_rows
@@ -62,7 +62,9 @@ class Interaction(Displayed):
         """The Wald test that there is no interaction at all, of cohorts or of any other kind."""
         steps = (sparse.csr_array(np.diff(np.eye(n), axis=0)) for n in self._shape)
         contrasts = self.cells.map(sparse.kron(*steps, "csr"))
-        statistic, df = wald(contrasts.mean, contrasts.covariance)
+        # As `Estimate.wald`, which is too slow for thousands of cells.
+        z = whitening(contrasts.covariance) @ contrasts.mean
+        statistic, df = z @ z, len(z)
         result = {"df": df} | f_test(self.table, statistic, df, self.cells.df)
         return titled(pd.Series(result, name="no interaction"), "Test of no interaction", self)
 
