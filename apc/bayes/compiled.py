@@ -59,7 +59,7 @@ class Compiled:
 
         # A second function gives every named variable, from all the draws of x at once.
         self.variables, draws = [*model.free_RVs, *model.deterministics], pt.tensor3("draws")
-        at_x = rewrite_graph(graph_replace(model.replace_rvs_by_values(self.variables), parts))
+        at_x: Any = rewrite_graph(graph_replace(model.replace_rvs_by_values(self.variables), parts))
         self.at_draws = pytensor.function([draws], vectorize_graph(at_x, {x: draws}), UNCOMPILED)
 
         start = self.load(model)

@@ -171,8 +171,8 @@ def _model(
     terms, lines, h = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
     clock = np.repeat(range(3), [len(each[-1]) for each in found])
     with Reusable(model=None) as model:
-        tau = [_scale(observed.fit, d, order, gammas.get(d)) for d in DIMENSIONS]
-        waves = _normal("waves", 0, pt.stack(tau)[pm.Data("wave_clock", clock)], h)
+        tau = _scales(observed.fit, order, gammas)
+        waves = _normal("waves", 0, tau[pm.Data("wave_clock", clock)], h)
         if order == 1:  # first-order walks carry the slopes; second-order ones say nothing of them
             slopes = _slopes(observed.fit, tau, pm.Data("wave_slopes", lines) @ waves)
         b = coefficients(observed.fit, pm.Data("wave_terms", terms) @ waves, slopes)
@@ -195,13 +195,13 @@ def _normal(name: str, mean: Any, sd: Any, h: np.ndarray | float) -> Any:
     return s * mean + unit * pm.Normal(name, (1 - s) * mean / unit, 1 / pt.sqrt(s))
 
 
-def _slopes(fit: Identified, tau: list[Any], m: Any) -> dict[str, Any]:
+def _slopes(fit: Identified, tau: Any, m: Any) -> dict[str, Any]:
     """The slopes of first-order walks. Given the waves, they are independent, and N(m, v).
 
     The data see only θ, so we draw θ₁, then θ₂ given θ₁, and then π given both.
     """
     years = [np.ptp(fit.table.levels(d)) * fit.table.step(d) for d in DIMENSIONS]
-    v = pt.stack(tau) ** 2 / pm.Data("slope_divisor", np.array(years, float))  # of the mean step
+    v = tau**2 / pm.Data("slope_divisor", np.array(years, float))  # of the mean step
     h = (fit.whitening()[:, Block.theta] ** 2).sum(axis=0)
     m1, m2, rho = m[0] + m[1], m[2] + m[1], v[1] / (v[0] + v[1])
     theta1 = _normal("theta1_raw", m1, pt.sqrt(v[0] + v[1]), h[0])
@@ -212,18 +212,22 @@ def _slopes(fit: Identified, tau: list[Any], m: Any) -> dict[str, Any]:
     return {"age": theta1 - pi, "period": pi, "cohort": theta2 - pi}
 
 
-def _scale(fit: Identified, dimension: str, order: int, gamma: tuple[float, float] | None) -> Any:
-    """τ, with a half-normal prior unless its precision has a gamma prior."""
-    sd = _half_normal_scale(fit, dimension, order)
-    if gamma is None:
-        return pm.HalfNormal(f"{dimension}_scale", pm.Data(f"{dimension}_scale_sd", sd))
-    name = f"{dimension}_precision"
-    shape, rate = (
-        pm.Data(f"{name}_shape", float(gamma[0])),
-        pm.Data(f"{name}_rate", float(gamma[1])),
-    )
-    pm.Data(f"{name}_start", sd**-2)
-    return pm.Deterministic(f"{dimension}_scale", pm.Gamma(name, shape, rate) ** -0.5)
+def _scales(fit: Identified, order: int, gammas: PrecisionPriors) -> Any:
+    """The three τ. Either kind of prior is a gamma distribution for τ² or for its inverse:
+
+        τ ~ HalfNormal(s)  is  τ² ~ Gamma(1/2, 1 / 2s²),    and a precision is  τ⁻² ~ Gamma(a, b).
+
+    So one compiled model serves for every choice of them.
+    """
+    s = {d: _half_normal_scale(fit, d, order) for d in DIMENSIONS}
+    priors = [(-2, *gammas[d]) if d in gammas else (2, 1 / 2, 1 / (2 * s[d] ** 2)) for d in s]
+    power, shape, rate = np.array(priors, float).T
+    pm.Data("scale_powers_start", np.array([*s.values()]) ** power)
+    powers = pm.Gamma("scale_powers", pm.Data("scale_shape", shape), pm.Data("scale_rate", rate))
+    tau = pt.exp(pt.log(powers) / pm.Data("scale_power", power))
+    for k, dimension in enumerate(DIMENSIONS):
+        pm.Deterministic(f"{dimension}_scale", tau[k])
+    return tau
 
 
 def _half_normal_scale(fit: Identified, dimension: str, order: int) -> float:
