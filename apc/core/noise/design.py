@@ -20,6 +20,7 @@ from scipy import sparse
 from apc.core.terms import Term
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
+from apc.tables.survey import cross_products
 
 EXCESS, CELL, TILT, SPEED, SURFACE = range(5)  # the places of the variances in s
 # A surface with up to this many waves is exact. One with more keeps only the longest, and the rest
@@ -119,7 +120,7 @@ class LargeDesign(Design):
         return np.concatenate([_by_blocks(self.Bt, self.rows.T @ y), self.surface.T @ y])
 
     def gram(self, w: np.ndarray) -> np.ndarray:
-        products = (self.rows.T.multiply(w) @ self.rows).toarray()
+        products = cross_products(self.rows, w).toarray()
         without = _by_blocks(self.Bt, _by_blocks(self.Bt, products).T)
         with_surface = self.totals(w[:, None] * self.surface)
         return np.block([[without, with_surface[: self.k]], [with_surface.T]])
