@@ -6,7 +6,8 @@ from scipy.linalg import block_diag
 
 from apc.core import layout
 from apc.core.groups import contrast_weights
-from apc.core.layout import identified_coefficients, null_direction, polynomials, slope_weights
+from apc.core.layout import identified_coefficients, polynomials, slope_weights
+from apc.core.layout import null_direction as tilt
 from apc.errors import choose
 from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
@@ -19,14 +20,11 @@ __all__ = [
     "contrast_weights",
     "identified_coefficients",
     "linearised",
-    "null_direction",
     "null_vector",
     "polynomials",
     "slope_weights",
     "tilt",
 ]
-
-tilt = null_direction
 
 
 def classical(table: LexisTable, coding: str = "last") -> pd.DataFrame:
@@ -67,7 +65,7 @@ def null_vector(table: LexisTable, coding: str = "last") -> pd.Series:
     >>> bool(np.allclose(apc.design.classical(table) @ apc.design.null_vector(table), 0))
     True
     """
-    vector = -coded_coefficients(table, coding) @ null_direction(table)
+    vector = -coded_coefficients(table, coding) @ tilt(table)
     return pd.Series(vector / np.linalg.norm(vector), _coded_names(table, coding), name="null")
 
 

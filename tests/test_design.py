@@ -41,7 +41,3 @@ def test_polynomials_keep_the_exact_recurrence_on_400_levels():
     neighbours = k / 2 * np.sqrt((n**2 - k**2) / (4 * k**2 - 1))
     jacobi = basis.T @ ((np.arange(n) - (n - 1) / 2)[:, None] * basis)
     np.testing.assert_allclose(jacobi, np.diag(neighbours, 1) + np.diag(neighbours, -1), atol=1e-9)
-
-
-def test_the_null_direction_keeps_its_other_name():
-    assert design.tilt is design.null_direction

@@ -1,9 +1,9 @@
 """Bayesian models, written in PyMC and sampled by nutpie.
 
 To follow `sample`, start in `linearised`. The model is in `likelihood` (what is observed), `model`
-(the priors and the predictor) and `shapes` (the priors' scales). `sampling` draws from it, with the
-help of `compiled`, `pilot` and `convergence`, which know nothing of ages, periods or cohorts.
-`posterior` holds the result.
+(the priors and the predictor) and `shapes` (the priors' scales). `description` keeps the recipe.
+`posterior.Posterior._sample` builds the model from it and calls `sampling.draw`. That has the help
+of `compiled`, `pilot` and `convergence`, which know nothing of ages, periods or cohorts.
 """
 
 from apc.bayes import cache  # noqa: F401  (before PyMC, whose import needs somewhere to write)

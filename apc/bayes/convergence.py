@@ -9,8 +9,6 @@ from arviz_stats.base import array_stats
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
-# These only restate `age_polynomial`, `age_scale` and their fellows, which are checked instead.
-RESTATED = ("low_terms", "high_terms", "waves", "scale_powers")
 
 
 def diagnostics(idata: xr.DataTree, skip: Collection[str] = ()) -> pd.DataFrame:

@@ -9,7 +9,7 @@ Poisson or binomial when φ is 1, and otherwise has about φ times their varianc
 exponential family of Efron (1986), which is the Bayesian counterpart of quasi-likelihood.
 
 Under classical errors there is one φ = σ², which is sampled. Under the default errors the noise is
-what `apc.fit` found, and the likelihood has that fit's peak and covariance.
+what `apc.fit` found, and the likelihood has that fit's peak and intervals.
 """
 
 from dataclasses import dataclass, replace
@@ -205,12 +205,14 @@ def _adjusted(result: Fit) -> Observations:
 
         L(peak + C (b − estimate)),
 
-    where the stretch C gives it the fit's covariance, and `peak` is where L is highest. Unlike a
-    normal curve, this keeps the skew of a small count.
+    where `peak` is where L is highest, and the stretch C gives it the fit's covariance times c²,
+    the square of the `_widening`. Unlike a normal curve, this keeps the skew of a small count. The
+    stretch is folded into `to_eta`, so η here is not the fitted log rate.
     """
     table, errors, model = result.table, result.errors, result.solution.model
     rows, eta = model.data, result.solution.predictor
     result.whitening()  # refuses a table with no noise to estimate
+    # A cell's φ is the variance that the fit found for it, times its information.
     phi = errors.noise.variance(table, eta, rows.weight) * rows.weight
     phi *= table.outcome.variance(table.outcome.mean(eta))
     if table.censored:  # a suppressed count is too small to show any misfit

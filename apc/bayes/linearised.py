@@ -35,8 +35,9 @@ def sample(
 ) -> Posterior:
     """Sample the identified part of the linearised Bayesian model (Fosse's 8.31–8.37).
 
-    The model is `predictor` with a likelihood that suits the table. The intercept, θ₁, θ₂ and σ
-    have diffuse priors. A count with dispersion φ has the log likelihood
+    The model is `predictor` with a likelihood that suits the table. The intercept, θ₁ and θ₂ have
+    diffuse priors. By default the noise is fixed at what `apc.fit` finds, and only
+    ``errors="classical"`` samples Fosse's σ. A count with dispersion φ has the log likelihood
     −deviance / 2φ − log(φ) / 2, the Bayesian counterpart of quasi-likelihood. A suppressed count
     has the total probability of the values that it could have.
 

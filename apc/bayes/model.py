@@ -119,7 +119,7 @@ def predictor(
     fit = as_identified(table)
     terms = _polynomial_terms(fit, {"age": age, "period": period, "cohort": cohort})
     b = coefficients(fit, terms, slopes or {}, theta1, theta2, intercept)
-    if isinstance(rows, PredictorMap):  # from one of the package's own likelihoods
+    if isinstance(rows, PredictorMap):  # `sample` passes its own map from b to η
         return rows.times(b)
     fit.require_unsmoothed("A predictor")
     eta, people = PredictorMap.of_cells(fit.table).times(b), fit.table.respondents

@@ -1,4 +1,4 @@
-"""Laplace's approximation to a posterior, used only to give the sampler easy coordinates.
+"""A normal approximation to a posterior, used only to give the sampler easy coordinates.
 
 The sampler moves z, and the model's variables are x = centre + root @ z. If centre is near the
 posterior's peak and root @ root.T near its covariance, z is nearly standard normal, which is easy

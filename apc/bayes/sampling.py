@@ -15,12 +15,14 @@ import xarray as xr
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from apc.bayes.compiled import Compiled, Reusable
-from apc.bayes.convergence import RESTATED, diagnostics, divergences, faults_of
+from apc.bayes.convergence import diagnostics, divergences, faults_of
 from apc.bayes.pilot import LogDensity, normal_approximation
 from apc.errors import ConvergenceError
 from apc.threads import one_thread
 
 _ATTEMPTS = [(1000, 200), (2000, 500), (5000, 1000)]  # the draws and tuning steps of each chain
+# These only restate `age_polynomial`, `age_scale` and their fellows, which are checked instead.
+RESTATED = ("low_terms", "high_terms", "waves", "scale_powers")
 
 _COMPILED: dict[Any, Compiled] = {}  # by `Reusable.form`
 _IN_USE = Lock()  # a compiled model holds the data of one fit at a time

@@ -94,7 +94,7 @@ def prediction_weights(
 
 
 def movement(table: LexisTable, weights: np.ndarray, quantity: str) -> np.ndarray:
-    """r = w'v, by which weighted sums of the effects move as the period slope rises by one.
+    """How far weighted sums of the effects move as the period slope rises by one.
 
     It refuses any that stand still, in the name of this quantity.
     """

@@ -169,7 +169,7 @@ def linear_effect(table: LexisTable, dimension: str) -> np.ndarray:
 def null_direction(table: LexisTable) -> np.ndarray:
     """The change in the stacked vector that raises the period slope by one and no fitted value.
 
-    It is the null vector v, the direction of the solution line.
+    It is the direction of the solution line. The book's null vector v points the other way.
 
     Returns
     -------

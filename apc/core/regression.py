@@ -25,7 +25,8 @@ from apc.errors import ConvergenceError, DataError
 from apc.tables.lexis import LexisTable
 from apc.tables.survey import cross_products
 
-TOLERANCE = (1e-7, 1e-3)  # the steps at which to stop: in the predictor, and in the log evidence
+# The steps at which to stop: in the predictor, and in the log evidence (marginal likelihood).
+TOLERANCE = (1e-7, 1e-3)
 MOST_STEPS = 30  # a likelihood with a maximum needs fewer; one with none would go on for ever
 MOST_WEAK_STEPS = 100  # under the weak priors there is a mode, though it may be far off
 LONGEST_STEP = 3  # in a log rate or log odds, since a quadratic holds only nearby
@@ -58,7 +59,7 @@ class Regression:
     to_cells
         Maps a column of a term's basis to the cells, if it is not a stacked vector.
     prior_weights
-        These multiply each observation's log likelihood, as in R's ``glm``.
+        These multiply each observation's log likelihood, as in R's ``glm``. They are no prior.
     """
 
     def __init__(
@@ -147,7 +148,7 @@ class Regression:
         b, log_scales = np.zeros(self.basis.shape[1]), None
         for _ in range(steps):
             equations = self.equations(predictor, b, df)
-            try:
+            try:  # with no scales to learn, `climb` returns the mode that it is given
                 mode = climb(equations.solve(terms, log_scales), evidence_tolerance)
             except np.linalg.LinAlgError:
                 return None

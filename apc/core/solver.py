@@ -78,7 +78,10 @@ class Mode:
 
     @property
     def dispersion(self) -> float:
-        """φ: the likelihood's variance, as a multiple of the one that it was given with."""
+        """φ: the likelihood's variance, as a multiple of the one that it was given with.
+
+        It is 1 in the ordinary fit, whose residual variance is `Solution.dispersion`.
+        """
         df = self.equations.df
         return 1.0 if np.isinf(df) else max(self.Q / df, self.equations.least_dispersion)
 

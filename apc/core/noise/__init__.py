@@ -11,8 +11,8 @@ not shrink. This tilt is one period's slope in age, and not a move along the sol
 book's appendix on the default errors gives the model in words, and the same fit in R.
 
 Read `errors` first: it carries each source to the coefficients. `sampling` has what the sample's
-size and design explain, and `design` the shapes of the misfit. `mixed` has the model's likelihood,
-`reml` climbs it, and `misfit` uses the result. `shifts` measures the surveys' shifts.
+size and design explain. `mixed` has the model's likelihood, and `design` the shapes of its misfit.
+`reml` climbs that likelihood, and `misfit` uses the result. `shifts` is for surveys.
 """
 
 from apc.core.noise.summary import Noise

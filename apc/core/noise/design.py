@@ -22,7 +22,8 @@ from apc.tables.axes import DIMENSIONS
 from apc.tables.lexis import LexisTable
 from apc.tables.survey import cross_products
 
-EXCESS, CELL, TILT, SPEED, SURFACE = range(5)  # the places of the variances in s
+# The places in s of the five variances of `mixed`. The first two need no columns.
+EXCESS, CELL, TILT, SPEED, SURFACE = range(5)
 # A surface with up to this many waves is exact. One with more keeps only the longest, and the rest
 # count as each cell's own misfit.
 EXACT_WAVES, LONGEST_WAVES = 250, 100
@@ -51,7 +52,7 @@ def design_of(table: LexisTable, terms: Sequence[Term]) -> "Design":
     age, period = table.positions("age"), table.positions("period")
     starts, start = np.unique(table.starts("period"), return_inverse=True)
     by_age, by_period, ones = walk(table.ages), walk(table.periods), np.ones(len(age))
-    # In each block of columns, a cell has some value times the row of a basis that it picks.
+    # A block is (value, pick, basis). In its columns, a cell has its value times basis[its pick].
     blocks = [(column, 0 * age, np.eye(1)) for column in (table.indicators @ terms[0].basis).T]
     for dimension, term in zip(DIMENSIONS, terms[1:], strict=False):  # any covariates come last
         blocks.append((ones, table.positions(dimension), term.basis[table.block(dimension)]))

@@ -55,7 +55,11 @@ class Errors:
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        """M S M', as M V M' for the sampling noise plus M (S − V) M' for the misfit."""
+        """M S M', as M V M' for the known noise plus M (S − V) M' for the five variances.
+
+        For rates without counts V is only a small floor. Their sampling noise is s₀K₀, which is
+        found with the misfit.
+        """
         if not self.robust:
             return self.sampling_covariance
         misfit = self.misfit.covariance(self.influence, self.mixed.K0)
@@ -88,12 +92,12 @@ class Errors:
 
     @cached_property
     def by_score(self) -> np.ndarray:
-        """How the score in each column of the model's rows moves the coefficients."""
+        """basis @ (X'WX)⁻¹, where X = rows @ basis. So M' is W @ rows times this."""
         return self.solution.model.basis @ self.solution.inverse_information
 
     @cached_property
     def sampling(self) -> Sampling:
-        """The noise that is known before any misfit is measured: V = φ/W."""
+        """The noise that is known before any misfit is measured: V = φ/W, with φ as below."""
         table, phi = self.solution.table, self.dispersion
         if self.robust and table.outcome.discrete:
             phi = 1.0  # any excess is the mixed model's s₀

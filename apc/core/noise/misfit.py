@@ -48,7 +48,7 @@ class Misfit:
     variances: Variances
     # For each period, the squared tilt in its residuals over the variance that the model expects
     # of it: (Z'Pz)² / Z'PZ. It is about 1 in an ordinary period.
-    tilt_scores: np.ndarray
+    tilt_ratios: np.ndarray
 
     @classmethod
     def of(cls, models: Sequence[MixedModel]) -> "Misfit":
@@ -63,13 +63,13 @@ class Misfit:
 
         members = models[0].design.members
         found, tilts = maximise(pooled, len(members)), members[TILT]
-        scores = np.zeros(tilts.sum())
+        ratios = np.zeros(tilts.sum())
         if found.s[TILT]:
             solved = [Henderson(model, found.s, found.s @ members) for model in models]
             observed = np.sum([each.ZPz[tilts] ** 2 for each in solved], axis=0)
             expected = np.sum([each.ZPZ_diagonal[tilts] for each in solved], axis=0)
-            np.divide(observed, expected, out=scores, where=expected > ABSORBED * expected.max())
-        return cls(members, found, scores)
+            np.divide(observed, expected, out=ratios, where=expected > ABSORBED * expected.max())
+        return cls(members, found, ratios)
 
     @property
     def s(self) -> np.ndarray:
@@ -79,11 +79,11 @@ class Misfit:
     def multiples(self) -> np.ndarray:
         """Row k says how many times sₖ goes into the variance of each column of Z.
 
-        That is 1 in the columns of Zₖ, but an unusual period's tilt gets max(1, its score). The
-        rule is ours.
+        That is 1 in the columns of Zₖ, but each period's tilt gets its `tilt_ratios` entry if that
+        is more. The rule is ours.
         """
         multiples = self.members.astype(float)
-        multiples[TILT, self.members[TILT]] = self.tilt_scores.clip(1)
+        multiples[TILT, self.members[TILT]] = self.tilt_ratios.clip(1)
         return multiples
 
     @property
@@ -108,12 +108,12 @@ class Misfit:
 
     @property
     def exceptional(self) -> np.ndarray:
-        """Which periods' tilts are outliers, by Lund's (1975) test for a regression: a squared
-        score over its m degrees of freedom is Beta(1/2, (m − 1)/2)."""
-        periods = len(self.tilt_scores)
+        """Which periods' tilts are outliers, by Lund's (1975) test for a regression: such a
+        ratio over its m degrees of freedom is Beta(1/2, (m − 1)/2)."""
+        periods = len(self.tilt_ratios)
         m = periods - 2  # a steady tilt is an age effect, and a growing one a cohort effect
         limit = m * special.betainccinv(1 / 2, (m - 1) / 2, LEVEL / periods) if m > 1 else np.inf
-        return self.tilt_scores > limit
+        return self.tilt_ratios > limit
 
     @property
     def is_smooth(self) -> bool:

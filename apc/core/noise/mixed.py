@@ -7,8 +7,9 @@ K₀ is one over each cell's size, so that for counts 1 + s₀ is the dispersion
 cell's own misfit. With V they make R = var(e). The others are Kₖ = ZₖZₖ', for the tilt, speed and
 surface of `design`, whose coefficients uₖ are independent with variance sₖ.
 
-REML maximises the likelihood of the residuals, and all that it needs is in the matrix
-P = S⁻¹ − S⁻¹X(X'S⁻¹X)⁻¹X'S⁻¹. That has a row for every cell, so it is never formed. With U = [X Z],
+Restricted maximum likelihood (REML) maximises the likelihood of the residuals. On a first reading,
+take `likelihood` as giving that and its derivatives in s, and skip the rest. All that it needs is
+in P = S⁻¹ − S⁻¹X(X'S⁻¹X)⁻¹X'S⁻¹, which has a row for every cell, so is not formed. With U = [X Z],
 
     P = R⁻¹ − R⁻¹U H U'R⁻¹,    H = (U'R⁻¹U + Λ)⁻¹,
 
@@ -60,7 +61,8 @@ class MixedModel:
         """
         U, ridge = self.design, Henderson(self, s, s @ self.design.members)
         w, Pz = ridge.w, ridge.Pz
-        # Each line joins the two diagonal K's to the three that are ZₖZₖ'.
+        # Each line joins the two diagonal K's to the three that are ZₖZₖ'. For those, KₖPz is
+        # Zₖ(Zₖ'Pz), and tr PKₖ is the sum of the diagonal of Zₖ'PZₖ.
         diagonals, members = np.array([self.K0, np.ones(len(w))]), U.members[TILT:]
         u = np.hstack([np.zeros((len(members), U.X.stop)), members * ridge.ZPz])
         KPz = np.hstack([(diagonals * Pz).T, U.times(u.T)])
@@ -111,6 +113,7 @@ class Henderson:
 
     @property
     def P_diagonal(self) -> np.ndarray:
+        """The variance of Pz: the diagonal of P = R⁻¹ − R⁻¹U H U'R⁻¹."""
         return self.w - self.w**2 * self.design.variances(self.H)
 
     @property
