@@ -191,7 +191,8 @@ def many_categories() -> None:
 
 
 def book_tables() -> None:
-    for name in ("breast_cancer", "prostate_cancer", "testis_cancer", "party_strength"):
+    small = "breast_cancer", "prostate_cancer", "testis_cancer", "party_strength"
+    for name in (*small, "liver_cancer", "danish_mortality"):
         table = getattr(apc.datasets, name)()
         times = (1000 * median_time(partial(apc.fit, table, errors=each)) for each in ERRORS)
         print("fit of {}: {:.1f} ms, or {:.1f} with classical errors".format(name, *times))

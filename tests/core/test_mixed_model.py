@@ -81,6 +81,22 @@ def test_the_short_waves_of_a_large_table_change_little(monkeypatch):
     assert not np.allclose(*found, rtol=1e-6)
 
 
+def test_the_short_waves_still_count_where_counts_are_large_enough_to_show_them():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(12):
+        age, period = np.meshgrid(np.arange(30, 85, 5), np.arange(1980, 2015), indexing="ij")
+        surface = 0.01 * rng.normal(size=age.shape).cumsum(axis=0).cumsum(axis=1)
+        events = rng.poisson(1e6 * np.exp(surface))
+        cells = {"age": age.ravel(), "period": period.ravel(), "events": events.ravel()}
+        noise = apc.fit(apc.LexisTable.from_counts(pd.DataFrame(cells).assign(exposure=1e8))).noise
+        found.append([noise.surface, noise.cell + (noise.dispersion - 1) / 1e6])
+    # A centred walk of n unit steps has a mean variance of (n² − 1) / 6n.
+    true = 0.01**2 * np.prod([(n**2 - 1) / (6 * n) for n in (11, 35)])
+    surface, unshared = np.mean(found, axis=0) / true
+    assert surface == pytest.approx(1, abs=0.1)
+    assert unshared < 0.02  # the share of the waves that are not columns of the design
+
+
 @pytest.mark.parametrize("smooth", [False, True])
 def test_a_sparse_design_gives_what_the_dense_one_does(monkeypatch, smooth):
     table, found = with_every_misfit(20, 15, surface=0.01), []
@@ -168,3 +184,18 @@ def test_tables_with_different_holes_are_compared_alike_in_either_order_or_refus
         apc.compare(
             first, second.take(~np.isin(np.arange(24), [11, 13])), first.take(np.arange(23) != 9)
         )
+
+
+def test_three_tables_with_different_holes_and_shared_misfit_are_compared_alike_in_any_order():
+    rng = np.random.default_rng(8)
+    age, period = np.meshgrid(np.arange(30, 80, 5), np.arange(1975, 2015, 5), indexing="ij")
+    cells = pd.DataFrame({"age": age.ravel(), "period": period.ravel()})
+    inner = np.flatnonzero((cells["period"] - cells["age"]).between(1910, 1970))
+    for _ in range(8):
+        rate, fits = np.exp(rng.normal(-12 + 0.08 * cells["age"], 0.08)), []
+        for size in (1e7, 1e8, 1e6):
+            rows = cells.assign(exposure=size, events=rng.poisson(size * rate))
+            fits.append(apc.fit(apc.LexisTable.from_counts(rows.drop(rng.choice(inner, 8)))))
+        first, *others = (apc.compare(*fits[k:], *fits[:k]).tests for k in range(3))
+        for each in others:
+            assert_allclose(each, first, rtol=1e-3)

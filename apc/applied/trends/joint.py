@@ -14,7 +14,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from apc.core.estimate import Estimate, whitening
-from apc.core.noise.design import CELL, design_of
+from apc.core.noise.design import CELL, EXCESS, SURFACE, design_of
 from apc.core.noise.errors import Errors
 from apc.core.noise.misfit import Influence, Misfit
 from apc.core.noise.mixed import MixedModel
@@ -47,7 +47,7 @@ class Joint:
         if not self.robust:
             return onto @ fit.covariance @ onto.T
         sampling = onto @ (fit.sampling_covariance + fit.by_shifts(self._shifts[j])) @ onto.T
-        own = self._misfit.covariance(fit.influence.of(onto), self._K0[j])
+        own = self._misfit.covariance(fit.influence.of(onto), self._D[j])
         return sampling + own + self._shared(j)
 
     def uncertainty(self, weights: np.ndarray) -> float:
@@ -56,7 +56,7 @@ class Joint:
         gradient, by_shifts = np.zeros(len(self._misfit.s)), 0.0
         for j, fit in enumerate(self.fits):
             own = weights @ self.maps[j]
-            gradient += self._misfit.gradient(fit.influence.of(own), self._K0[j])
+            gradient += self._misfit.gradient(fit.influence.of(own), self._D[j])
             by_shifts += fit.shift_error(self._shifts[j], own)
         return self._misfit.variances.uncertainty(gradient) + by_shifts**2
 
@@ -68,14 +68,14 @@ class Joint:
         within = np.kron(np.eye(len(moves)), np.ones((len(weights[0]),) * 2))
         return survey.variance(totals, linalg.block_diag(*moves)) * (1 - within)
 
-    def trends(self, cell_weights: np.ndarray, df: float) -> Estimate:
+    def trends(self, by_cell: np.ndarray, df: float) -> Estimate:
         """As `Fit.trends`, for the second of two populations minus the first."""
         (model,) = self._differences(np.array([[-1, 1]]) / 2**0.5)
         sized = all(fit.solution.table.outcome.sized for fit in self.fits)
-        predicted = self._misfit.predict(model, 2**0.5 * cell_weights, sized)
-        on_effects = cell_weights @ self.fits[0].solution.table.indicators
+        predicted = self._misfit.predict(model, 2**0.5 * by_cell, sized)
+        on_effects = by_cell @ self.fits[0].solution.table.indicators
         weights = [fit.padded(on_effects @ fit.solution.stacked_basis) for fit in self.fits]
-        covariance, difference = predicted.covariance, np.kron([-1, 1], np.eye(len(cell_weights)))
+        covariance, difference = predicted.covariance, np.kron([-1, 1], np.eye(len(by_cell)))
         for fit, w, shifts in zip(self.fits, weights, self._shifts, strict=True):
             covariance = covariance + w @ fit.unmodelled(shifts) @ w.T
         if self.surveyed:
@@ -108,10 +108,9 @@ class Joint:
         table, prior = self.fits[0].solution.table, freest.mixed.prior_precision
         U, basis = design_of(table, freest.solution.model.terms), freest.solution.stacked_basis
 
-        common = self._aligned([np.ones(len(K0)) for K0 in self._K0]).prod(axis=0)
-        if not common.all() and len(whitening(U.gram(common)[U.X, U.X] + np.diag(prior))) < len(
-            prior
-        ):
+        common = self._aligned([D[CELL] for D in self._D]).prod(axis=0)
+        information = U.gram(common)[U.X, U.X] + np.diag(prior)
+        if not common.all() and len(whitening(information)) < len(prior):
             raise DataError(
                 "The tables have too few cells in common to show what misfit they share. Use "
                 'wider groups, or errors="classical".'
@@ -127,13 +126,17 @@ class Joint:
         V = np.where(
             common, contrasts**2 @ self._aligned([f.mixed.known for f in self.fits]), np.inf
         )
-        K0 = contrasts**2 @ self._aligned(self._K0)
-        return [MixedModel(U, b[k], prior, residuals[k], V[k], K0[k]) for k in range(len(b))]
+        K0 = contrasts**2 @ self._aligned([D[EXCESS] for D in self._D])
+        return [
+            MixedModel(U, b[k], prior, residuals[k], V[k], U.diagonals(K0[k]))
+            for k in range(len(b))
+        ]
 
     @cached_property
-    def _K0(self) -> list[np.ndarray]:
+    def _D(self) -> list[np.ndarray]:
         """K₀ is the R of each one's own fit, since some may be far noisier than others."""
-        return [fit.mixed.V + fit.misfit.unshared(fit.mixed.K0) for fit in self.fits]
+        models = [(fit.mixed, fit.misfit.s) for fit in self.fits]
+        return [model.design.diagonals(K0=model.V + s @ model.D) for model, s in models]
 
     @cached_property
     def _shifts(self) -> list[Shifts]:
@@ -172,10 +175,11 @@ class Joint:
     @cached_property
     def _shared_variances(self) -> tuple[int, float, np.ndarray]:
         """The fit that weighs the cells most as the others do, and the variances they all share."""
-        weights = self._aligned([fit.solution.by_cell.information for fit in self.fits])
+        weights = self._on_grid([fit.solution.by_cell.information for fit in self.fits])
         weights /= weights.sum(axis=1, keepdims=True)
         typical = np.abs(weights - weights.mean(axis=0)).sum(axis=1).argmin()
-        cell = np.mean([fit.misfit.s[CELL] for fit in self.fits]) - self._misfit.s[CELL]
+        s = np.mean([fit.misfit.s for fit in self.fits], axis=0) - self._misfit.s
+        cell = s[CELL] + s[SURFACE] * self.fits[0].mixed.design.left_out
         u = np.mean([fit.misfit.u_variance for fit in self.fits], axis=0) - self._misfit.u_variance
         return int(typical), max(float(cell), 0.0), u.clip(0)
 
@@ -189,7 +193,10 @@ class Joint:
         places = [table.positions("age") * periods + table.positions("period") for table in tables]
         return [sums_by(place, np.ones(len(place)), ages * periods) for place in places]
 
+    def _on_grid(self, values: Sequence[np.ndarray]) -> np.ndarray:
+        """A row for each population, which is zero where it lacks a cell."""
+        return np.array([grid @ each for grid, each in zip(self._grids, values, strict=True)])
+
     def _aligned(self, values: Sequence[np.ndarray]) -> np.ndarray:
-        """A row for each population, on the first one's cells. It is zero where it lacks one."""
-        on_grid = [grid @ each for grid, each in zip(self._grids, values, strict=True)]
-        return np.array(on_grid) @ self._grids[0]
+        """The same, on the first one's cells."""
+        return self._on_grid(values) @ self._grids[0]

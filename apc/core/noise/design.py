@@ -24,10 +24,12 @@ from apc.tables.survey import cross_products
 
 # The places in s of the five variances of `mixed`. The first two need no columns.
 EXCESS, CELL, TILT, SPEED, SURFACE = range(5)
-# A surface with up to this many waves is exact. One with more keeps only the longest, and the rest
-# count as each cell's own misfit.
+# A surface with up to this many waves is exact. Of more, only the longest are columns of U, and the
+# rest are taken as independent from cell to cell.
 EXACT_WAVES, LONGEST_WAVES = 250, 100
 FEW_CELLS = 300  # up to here it is quicker to form U than to keep it sparse
+
+type Blocks = Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
 def line(levels: np.ndarray) -> np.ndarray:
@@ -65,18 +67,26 @@ def design_of(table: LexisTable, terms: Sequence[Term]) -> "Design":
     longest = np.argsort(-variances, axis=None, stable=True)[:count]
     i, j = np.unravel_index(longest, variances.shape)
     surface = by_age[np.ix_(age, i)] * by_period[np.ix_(period, j)]
-    return Design(blocks, surface) if len(age) <= FEW_CELLS else LargeDesign(blocks, surface)
+    left_out = 1 - variances[i, j].sum() / variances.sum() if count < variances.size else 0.0
+    return (Design if len(age) <= FEW_CELLS else LargeDesign)(blocks, surface, left_out)
 
 
 class Design:
     """U, from its blocks and the surface, and the four products with it that the model needs."""
 
-    def __init__(self, blocks: Sequence[tuple[np.ndarray, ...]], surface: np.ndarray) -> None:
+    def __init__(self, blocks: Blocks, surface: np.ndarray, left_out: float) -> None:
         self.blocks, self.surface = blocks, surface
+        self.left_out = left_out  # the share of the surface's variance that its columns lack
         *effects, tilts, speeds = (basis.shape[1] for _, _, basis in blocks)
         self.X, self.Z = slice(sum(effects)), slice(sum(effects), None)  # their places in U
         owners = np.repeat([TILT, SPEED, SURFACE], [tilts, speeds, surface.shape[1]])
         self.members = np.arange(5)[:, None] == owners  # row k marks Zₖ among the columns of Z
+
+    def diagonals(self, K0: np.ndarray) -> np.ndarray:
+        """D. Row k is the part of Kₖ that no two cells share, so Kₖ = diag(Dₖ) + ZₖZₖ'."""
+        D = np.zeros((len(self.members), len(K0)))
+        D[EXCESS], D[CELL], D[SURFACE] = K0, 1, self.left_out
+        return D
 
     @cached_property
     def U(self) -> np.ndarray:
@@ -104,8 +114,8 @@ class Design:
 class LargeDesign(Design):
     """The same products from U = [rows @ B, surface], with sparse rows and a block-diagonal B."""
 
-    def __init__(self, blocks: Sequence[tuple[np.ndarray, ...]], surface: np.ndarray) -> None:
-        super().__init__(blocks, surface)
+    def __init__(self, blocks: Blocks, surface: np.ndarray, left_out: float) -> None:
+        super().__init__(blocks, surface, left_out)
         values, picks, self.B = zip(*blocks, strict=True)
         self.Bt, self.k = [basis.T for basis in self.B], sum(basis.shape[1] for basis in self.B)
         *starts, width = np.cumsum([0, *map(len, self.B)])

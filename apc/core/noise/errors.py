@@ -62,7 +62,7 @@ class Errors:
         """
         if not self.robust:
             return self.sampling_covariance
-        misfit = self.misfit.covariance(self.influence, self.mixed.K0)
+        misfit = self.misfit.covariance(self.influence, self.mixed.D)
         return self.sampling_covariance + misfit + self.by_shifts(self.shifts)
 
     def degrees_of_freedom(self, weights: np.ndarray) -> float:
@@ -75,7 +75,7 @@ class Errors:
 
         def uncertainty(combinations: np.ndarray) -> float:
             rows = combinations @ weights
-            gradient = self.misfit.gradient(self.influence.of(rows), self.mixed.K0)
+            gradient = self.misfit.gradient(self.influence.of(rows), self.mixed.D)
             by_shifts = self.shift_error(self.shifts, rows)
             return self.misfit.variances.uncertainty(gradient) + by_shifts**2
 
@@ -125,13 +125,14 @@ class Errors:
         solution, mode = self.solution, self.solution.mode
         effects = slice(solution.effects_size)  # any covariates are held at their estimates
         score, information = solution.by_cell
+        U = design_of(solution.table, solution.model.terms)
         return MixedModel(
-            design_of(solution.table, solution.model.terms),
+            U,
             coefficients=mode.coefficients[effects],
             prior_precision=mode.sd[effects] ** -2 / mode.dispersion,
             residual=score / information,
             known=self.sampling.cell_variances(),
-            K0=self.sampling.inverse_sizes(),
+            D=U.diagonals(K0=self.sampling.inverse_sizes()),
         )
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from apc.core.noise.design import CELL, EXCESS, SPEED, SURFACE, TILT
+from apc.core.noise.design import EXCESS, SPEED, SURFACE, TILT
 from apc.core.noise.mixed import ABSORBED, Henderson, MixedModel
 from apc.core.noise.reml import LogLikelihood, Variances, maximise
 from apc.core.regression import gram
@@ -91,20 +91,14 @@ class Misfit:
         """The variance of the coefficient on each column of Z."""
         return self.s @ self.multiples
 
-    def unshared(self, K0: np.ndarray) -> np.ndarray:
-        """The diagonal of R − V = s₀K₀ + s₁I: the variance that no two cells share."""
-        return self.s[EXCESS] * K0 + self.s[CELL]
-
-    def covariance(self, M: Influence, K0: np.ndarray) -> np.ndarray:
+    def covariance(self, M: Influence, D: np.ndarray) -> np.ndarray:
         """M (S − V) M': what the five variances add to the covariance of the estimates Mz."""
-        return M.covariance(self.unshared(K0), self.u_variance)
+        return M.covariance(self.s @ D, self.u_variance)
 
-    def gradient(self, M: Influence, K0: np.ndarray) -> np.ndarray:
+    def gradient(self, M: Influence, D: np.ndarray) -> np.ndarray:
         """The derivative in each sₖ of the estimates' total variance, which is tr M Kₖ M'."""
         Mt = M.rows @ M.basis
-        gradient, squares = self.multiples @ np.vecdot(M.ZM, M.ZM), np.vecdot(Mt, Mt)
-        gradient[[EXCESS, CELL]] = K0 @ squares, squares.sum()
-        return gradient
+        return D @ np.vecdot(Mt, Mt) + self.multiples @ np.vecdot(M.ZM, M.ZM)
 
     @property
     def exceptional(self) -> np.ndarray:
@@ -129,7 +123,7 @@ class Misfit:
         step. The miss shows in the group's mean residual d, whose variance is v. This is the root
         of d² − z²v if d is significant, and otherwise zero.
         """
-        precision = c / (model.V + self.unshared(model.K0))
+        precision = c / (model.V + self.s @ model.D)
         weights = precision / precision.sum()
         d, v = weights @ model.residual, weights @ c / precision.sum()
         return float(np.sqrt(max(d**2 - special.ndtri(LEVEL / 2) ** 2 * v, 0)))
@@ -148,7 +142,7 @@ class Misfit:
         counted as error, in case it is not, which puts L E L' in place of (L − c) E (L − c)'.
         """
         U, solved = model.design, Henderson(model, self.s, self.u_variance)
-        real, E = sized * self.unshared(model.K0), sized * self.s[EXCESS] * model.K0
+        real, E = sized * self.s @ model.D, sized * self.s[EXCESS] * model.D[EXCESS]
         gamma = real * solved.w
         T = U.totals((c * (1 - gamma)).T).T
         TH = T @ solved.H

@@ -5,7 +5,8 @@
 V is the known sampling variance, and the five variances s are to be found. K₀ and K₁ are diagonal.
 K₀ is one over each cell's size, so that for counts 1 + s₀ is the dispersion φ. K₁ = I is for each
 cell's own misfit. With V they make R = var(e). The others are Kₖ = ZₖZₖ', for the tilt, speed and
-surface of `design`, whose coefficients uₖ are independent with variance sₖ.
+surface of `design`, whose coefficients uₖ are independent with variance sₖ. In a large table the
+surface's short waves join R, so in general Kₖ = diag(Dₖ) + ZₖZₖ'.
 
 Restricted maximum likelihood (REML) maximises the likelihood of the residuals. On a first reading,
 take `likelihood` as giving that and its derivatives in s, and skip the rest. All that it needs is
@@ -18,12 +19,12 @@ So Pz is the weighted residual of a ridge regression of z on U (Henderson 1975).
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
 
-from apc.core.noise.design import CELL, EXCESS, TILT, Design
+from apc.core.noise.design import Design
 from apc.core.noise.reml import LogLikelihood
 
 # The equations divide by R, and would lose their digits if it were next to nothing. So V is at
@@ -41,7 +42,7 @@ class MixedModel:
     prior_precision: np.ndarray  # of β about zero: none, but for splines and empty groups
     residual: np.ndarray
     known: np.ndarray  # each cell's sampling variance, which is infinite if it has no data
-    K0: np.ndarray  # the diagonal of K₀
+    D: np.ndarray  # row k is the diagonal part of Kₖ: see `Design.diagonals`
 
     @cached_property
     def V(self) -> np.ndarray:
@@ -61,13 +62,11 @@ class MixedModel:
         """
         U, ridge = self.design, Henderson(self, s, s @ self.design.members)
         w, Pz = ridge.w, ridge.Pz
-        # Each line joins the two diagonal K's to the three that are ZₖZₖ'. For those, KₖPz is
-        # Zₖ(Zₖ'Pz), and tr PKₖ is the sum of the diagonal of Zₖ'PZₖ.
-        diagonals, members = np.array([self.K0, np.ones(len(w))]), U.members[TILT:]
-        u = np.hstack([np.zeros((len(members), U.X.stop)), members * ridge.ZPz])
-        KPz = np.hstack([(diagonals * Pz).T, U.times(u.T)])
-        trace_PK = np.concatenate([diagonals @ ridge.P_diagonal, members @ ridge.ZPZ_diagonal])
-        trace_wK = np.concatenate([diagonals @ w, members @ ridge.G.diagonal()[U.Z]])
+        # Each Kₖ is diag(Dₖ) + ZₖZₖ', which gives the two terms of each line.
+        u = np.hstack([np.zeros((len(s), U.X.stop)), U.members * ridge.ZPz])
+        KPz = (self.D * Pz).T + U.times(u.T)
+        trace_PK = self.D @ ridge.P_diagonal + U.members @ ridge.ZPZ_diagonal
+        trace_wK = self.D @ w + U.members @ ridge.G.diagonal()[U.Z]
         zPKPz = Pz @ KPz
 
         # A part that X absorbs whole, as with too few periods, gets no information and stays at 0.
@@ -89,7 +88,8 @@ class Henderson:
 
     def __init__(self, model: MixedModel, s: np.ndarray, u_variance: np.ndarray) -> None:
         U = self.design = model.design
-        self.w, self.G = _weights_and_gram(model, s[EXCESS], s[CELL])
+        self.w = 1 / (model.V + s @ model.D)  # the diagonal of R⁻¹
+        self.G = U.gram(self.w)  # U'R⁻¹U
         random = u_variance > 0
         self.kept = np.concatenate([np.ones(U.X.stop, bool), random])
         of_u = np.divide(1, u_variance, out=np.zeros(len(random)), where=random)
@@ -129,10 +129,3 @@ class Henderson:
         b = self.H @ self.design.totals(self.w[:, None] * Y)
         e = Y - self.design.times(b)
         return e.T * self.w @ e + b.T * self.precision @ b
-
-
-@lru_cache(maxsize=1)  # s₀ and s₁ often stay at zero from one step of REML to the next
-def _weights_and_gram(model: MixedModel, s0: float, s1: float) -> tuple[np.ndarray, np.ndarray]:
-    """The diagonal w of R⁻¹, and G = U'R⁻¹U."""
-    w = 1 / (model.V + s0 * model.K0 + s1)
-    return w, model.design.gram(w)
