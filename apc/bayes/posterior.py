@@ -153,11 +153,11 @@ class Posterior(Identified):
         values = replicate(table, self.fitted_draws.to_numpy(), size, np.random.default_rng(seed))
         return pd.DataFrame(values, columns=table.index)
 
-    def trends(self, cell_weights: np.ndarray) -> Estimate:
+    def trends(self, by_cell: np.ndarray) -> Estimate:
         fit = self.description.fit
         if isinstance(fit, Fit):
-            return fit.trends(cell_weights, given=self.estimate)
-        return super().trends(cell_weights)
+            return fit.trends(by_cell, given=self.estimate)
+        return super().trends(by_cell)
 
     def effects(
         self, *, age: float | None = None, period: float | None = None, cohort: float | None = None

@@ -150,14 +150,14 @@ class Fit(Identified):
             return self.estimate.df
         return self.errors.degrees_of_freedom(self.errors.padded(weights @ self.to_identified))
 
-    def trends(self, cell_weights: np.ndarray, given: Estimate | None = None) -> Estimate:
+    def trends(self, by_cell: np.ndarray, given: Estimate | None = None) -> Estimate:
         """Weighted sums of the true cells, such as each age's trend.
 
         Under the default errors they are the mixed model's predictions, misfit included.
 
         Parameters
         ----------
-        cell_weights
+        by_cell
             A row of weights on the cells for each sum.
         given
             A posterior's draws of the identified coefficients, if the sums are to follow those.
@@ -167,10 +167,10 @@ class Fit(Identified):
         Estimate
             With a value for each row.
         """
-        errors, on_effects = self.errors, cell_weights @ self.table.indicators
+        errors, on_effects = self.errors, by_cell @ self.table.indicators
         if not errors.robust:
             return (given or self.estimate).map(on_effects @ identified_basis(self.table))
-        predicted = errors.misfit.predict(errors.mixed, cell_weights, self.table.outcome.sized)
+        predicted = errors.misfit.predict(errors.mixed, by_cell, self.table.outcome.sized)
         weights = errors.padded(on_effects @ self.solution.stacked_basis)
         unmodelled, df = weights @ errors.unmodelled(errors.shifts), self.estimate.df
         mean, covariance = predicted.mean, predicted.covariance + unmodelled @ weights.T

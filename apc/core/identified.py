@@ -209,7 +209,7 @@ class Identified(Displayed):
         """
         return self.estimate.df
 
-    def trends(self, cell_weights: np.ndarray) -> Estimate:
+    def trends(self, by_cell: np.ndarray) -> Estimate:
         """Weighted sums of the fitted cells, as estimates of the same sums of the true ones.
 
         Returns
@@ -217,7 +217,7 @@ class Identified(Displayed):
         Estimate
             With a value for each row of weights on the cells.
         """
-        return self.stacked.map(cell_weights @ self.table.indicators)
+        return self.stacked.map(by_cell @ self.table.indicators)
 
     def effects(
         self, *, age: float | None = None, period: float | None = None, cohort: float | None = None

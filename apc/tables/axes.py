@@ -118,7 +118,8 @@ def read_axis(labels: pd.Series, dimension: str, window: Window | None) -> tuple
     for first, second in pairwise(groups):
         if first.end > second.lower + SLACK:
             raise DataError(f"The {dimension} groups {first} and {second} overlap.")
-    axis = Axis(dimension, groups, checked_width(_commonest(widths)))
+    usual = _commonest(widths)  # it may be under a year, until the groups are merged
+    axis = Axis(dimension, groups, int(usual) if usual % 1 == 0 else usual)
     return axis, np.where(kept, years, np.nan)[codes]
 
 

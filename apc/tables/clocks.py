@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from apc.errors import DataError
-from apc.tables.axes import SLACK, Axis, Window, check_extent, incomplete, read_axis
+from apc.tables.axes import SLACK, Axis, Window, check_extent, checked_width, incomplete, read_axis
 from apc.tables.cells import Cells
 from apc.tables.columns import numbers
 from apc.tables.labels import Span, parse_label
@@ -59,7 +59,7 @@ class Clock:
         name, years = self.dimension, self.stated
         labelled = [span for span in self.labels if span.lower in years]
         if name == "period" and labelled:
-            return Axis(name, labelled, labelled[0].width or 1)
+            return Axis(name, labelled, checked_width(labelled[0].width or 1))
         check_extent(years, name)
         first, last = np.floor([years.min(), years.max()]) if window is None else window
         if not np.isfinite([first, last]).all():

@@ -54,6 +54,7 @@ class Grid:
         own = ages, periods
         if width is not None:
             ages, periods = map(Axis.merged, own, checked_widths(width))
+        checked_widths((ages.width, periods.width))
         self.axes, self.i, self.j = (ages, periods), ages.place(age), periods.place(year)
         self.parts = [np.bincount(a.place(b.lowers)) for a, b in zip(self.axes, own, strict=True)]
         self.form = "grid" if cohort is None else "triangles"

@@ -264,3 +264,17 @@ def test_a_period_with_one_years_data_spans_that_year():
     table = apc.datasets.homicide_arrests()
     assert [span.end for span in table.spans("period")] == [1996, 2001, 2006, 2011, 2016]
     assert table.step("period") == 5
+
+
+def test_quarters_and_short_surveys_are_taken_once_the_periods_are_a_year_or_more():
+    cells = pd.MultiIndex.from_product(
+        [range(20, 30), np.arange(2000, 2006, 0.25)], names=["age", "period"]
+    )
+    cells = cells.to_frame(index=False).assign(events=1000, exposure=1e6)
+    table = LexisTable.from_counts(cells, width=1)
+    assert table.wide().shape == (10, 6) and (table.to_frame()["events"] == 4000).all()
+    with pytest.raises(DataError, match=r"at least one year, not 0\.25"):
+        LexisTable.from_counts(cells)
+    surveys = pd.cut(cells["period"], [2000, 2002, 2002.5, 2003, 2003.5, 2006], right=False)
+    people = cells.assign(year=surveys, outcome=np.sin(cells.index))
+    assert LexisTable.from_individuals(people, width=None).summary()["respondents"] == len(cells)

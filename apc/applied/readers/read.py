@@ -116,8 +116,13 @@ def read_table(
     """
     if decimal not in (None, ".", ",") or absent not in (None, "zero", "missing"):
         raise DataError("decimal= takes '.' or ',', and absent= takes 'zero' or 'missing'.")
-    sources = age, period, events, exposure, rate, where, sheet, exposure_sheet, rate_sheet
-    files = path if isinstance(path, Opened) else open_files(path, *sources, encoding)
+    if isinstance(path, Opened):
+        files = path
+    else:
+        sheets = {"sheet": sheet, "exposure_sheet": exposure_sheet, "rate_sheet": rate_sheet}
+        files = open_files(
+            path, age, period, events, exposure, rate, where, encoding=encoding, **sheets
+        )
     if same_population and len(files) > 1:
         raise DataError("same_population= needs the events and the exposure in one table.")
     where, sum_over, marks = dict(where or {}), several(sum_over), several(missing)

@@ -66,10 +66,10 @@ class Comparison(Identified):
     def method(self) -> str:
         return f"The second population's fit minus the first's. {_errors(self._joint)}"
 
-    def trends(self, cell_weights: np.ndarray) -> Estimate:
+    def trends(self, by_cell: np.ndarray) -> Estimate:
         if self._joint and self._joint.robust:
-            return self._joint.trends(cell_weights, self.estimate.df)
-        return super().trends(cell_weights)
+            return self._joint.trends(by_cell, self.estimate.df)
+        return super().trends(by_cell)
 
     def if_shared(self, dimension: str = "age") -> Effects:
         """The differences in all the effects, if the two have the same slope in one dimension.
