@@ -15,12 +15,14 @@ import xarray as xr
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from apc.bayes.compiled import Compiled, Reusable
-from apc.bayes.convergence import diagnostics, divergences, faults_of
+from apc.bayes.convergence import diagnostics, faults_of
 from apc.bayes.pilot import LogDensity, normal_approximation
 from apc.errors import ConvergenceError
 from apc.threads import one_thread
 
-_ATTEMPTS = [(1000, 200), (2000, 500), (5000, 1000)]  # the draws and tuning steps of each chain
+# Each chain's draws, its tuning steps, and the share of proposals that it is tuned to accept. A
+# higher share means shorter steps, which are slower but diverge less.
+_ATTEMPTS = [(1000, 200, 0.8), (2000, 500, 0.975), (5000, 1000, 0.997)]
 # These only restate `age_polynomial`, `age_scale` and their fellows, which are checked instead.
 RESTATED = ("low_terms", "high_terms", "waves", "scale_powers")
 
@@ -50,10 +52,10 @@ class Settings:
         return not (os.environ.get("APC_QUIET") if self.quiet is None else self.quiet)
 
     @property
-    def attempts(self) -> list[tuple[int, int]]:
+    def attempts(self) -> list[tuple[int, int, float]]:
         if self.draws is None and self.tune is None:
             return _ATTEMPTS
-        return [(self.draws or 1000, self.tune or 1000)]
+        return [(self.draws or 1000, self.tune or 1000, 0.9)]  # with some care, as it is the last
 
 
 def run(
@@ -167,25 +169,20 @@ def _nuts(target: Any, **options: Any) -> xr.DataTree:
 def _until_converged(
     attempt: Callable[..., xr.DataTree], settings: Settings, seed: int | None
 ) -> Checked:
-    """Sample for longer each time, until the draws pass the checks or no attempt is left."""
+    """Sample for longer and with more care each time, until the draws pass the checks."""
     rng = np.random.default_rng(seed)
-    # The sampler tunes its step until this share of its proposals is rejected. Shorter steps are
-    # slower but diverge less, which matters more if there is no second attempt.
-    rejected = 0.2 if len(settings.attempts) > 1 else 0.1
-    for draws, tune in settings.attempts:
+    for draws, tune, acceptance in settings.attempts:
         idata = attempt(
             draws=draws,
             tune=tune,
             chains=settings.chains,
             seed=int(rng.integers(2**62)),
-            target_accept=1 - rejected,
+            target_accept=acceptance,
             progress_bar=settings.talks,
         )
         found = diagnostics(idata, RESTATED)
         if not (faults := faults_of(idata, found)):
             return idata, found
-        if divergences(idata):  # more draws cannot mend that, but shorter steps can
-            rejected /= 8
     raise ConvergenceError(
         f"The sampler did not converge in {settings.chains} chains of {draws:,} draws: "
         f"{'; '.join(faults)}. Try more draws and tuning, or priors that agree better with the "

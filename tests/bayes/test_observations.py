@@ -82,6 +82,8 @@ def test_smoothing_does_not_hide_that_ages_improve_at_different_speeds():
     post = apc.bayes.rw2(LexisTable.from_counts(cells), chains=2, seed=1)
     found, true = apc.local_drifts(post).to_frame(), 100 * np.expm1(speed[::8].to_numpy())
     assert ((found["lower"] < true) & (true < found["upper"])).sum() >= 10
+    # Two scales are near zero here. Coordinates that misjudge them need hundreds of steps a draw.
+    assert post.idata.sample_stats["n_steps"].mean() < 32
 
 
 def test_rates_from_few_events_are_noisier_than_the_rest():
