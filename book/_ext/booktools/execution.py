@@ -119,6 +119,6 @@ def refresh(pages: list[Page], report: Callable[[str], object] = print) -> None:
         execute(page, inputs)
 
     stale = [page for page in pages if page.has_code and not is_current(page, inputs)]
-    # Pages that sample are the slow ones. Starting with them keeps every worker busy to the end.
-    stale.sort(key=lambda page: "pm.sample(" not in page.text and "apc.bayes." not in page.text)
-    side_by_side(announce_and_execute, stale)
+    # Pages that sample or come late are slow. Starting there keeps every worker busy to the end.
+    stale.sort(key=lambda page: "pm.sample(" in page.text or "apc.bayes." in page.text)
+    side_by_side(announce_and_execute, reversed(stale))
