@@ -47,10 +47,12 @@ class Compiled:
 
     def __init__(self, model: pm.Model) -> None:
         self.model = model
-        # A variable starts at the centre of its prior, unless the model's data name a start.
-        starts = {rv: model.named_vars.get(f"{rv.name}_start") for rv in model.free_RVs}
-        starts = {rv: start for rv, start in starts.items() if start is not None}
-        self.initial_point = make_initial_point_fn(model=model, overrides=starts)
+        # A variable starts at the centre of its prior, unless the model's data list starts for it.
+        self.turn = pytensor.shared(0)
+        listed = {rv: model.named_vars.get(f"{rv.name}_starts") for rv in model.free_RVs}
+        self.starts = {rv: rows for rv, rows in listed.items() if rows is not None}
+        overrides = {rv: rows[self.turn % rows.shape[0]] for rv, rows in self.starts.items()}
+        self.initial_point = make_initial_point_fn(model=model, overrides=overrides)
 
         z, centre, root = pt.vector("z"), pt.vector("centre"), pt.matrix("root")
         x = centre + root @ z
@@ -62,7 +64,7 @@ class Compiled:
         at_x: Any = rewrite_graph(graph_replace(model.replace_rvs_by_values(self.variables), parts))
         self.at_draws = pytensor.function([draws], vectorize_graph(at_x, {x: draws}), UNCOMPILED)
 
-        start = self.load(model)
+        start, *_ = self.load(model)
         self.log_density(start, np.eye(len(start)))(0 * start)  # Numba compiles at the first call
 
     def _parts_of(self, x: Any) -> dict[Any, Any]:
@@ -103,10 +105,15 @@ class Compiled:
             warnings.filterwarnings("ignore", "Loop fusion failed")
             self.function = pytensor.function(inputs, outputs, "NUMBA")
 
-    def load(self, model: pm.Model) -> np.ndarray:
-        """Take the data of a model of the same form. Returns an x to start from."""
+    def load(self, model: pm.Model) -> list[np.ndarray]:
+        """Take the data of a model of the same form. Returns one or more x to start from."""
         for each in model.data_vars:
             self.model[each.name].set_value(each.get_value())
+        turns = max((len(rows.get_value()) for rows in self.starts.values()), default=1)
+        return [self._start(turn) for turn in range(turns)]
+
+    def _start(self, turn: int) -> np.ndarray:
+        self.turn.set_value(turn)
         start = self.initial_point(0)
         parts = [[start[value.name] for value in self.numbers]]
         parts += [start[value.name].ravel() for value in self.arrays]

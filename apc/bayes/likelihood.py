@@ -96,7 +96,7 @@ class Observations:
         lower = float(outcome.discrete)
         upper = WIDE * np.sqrt(max(most, self.fit.dispersion))
         sigma = pm.Uniform("sigma", data("sigma_lower", lower), data("sigma_upper", upper))
-        pm.Data("sigma_start", np.hypot(lower, self.fit.dispersion**0.5))
+        pm.Data("sigma_starts", np.hypot([lower], self.fit.dispersion**0.5))
         return pm.Deterministic("dispersion", sigma**2) if outcome.discrete else sigma**2
 
 

@@ -2,11 +2,11 @@
 
 The sampler moves z, and the model's variables are x = centre + root @ z. If centre is near the
 posterior's peak and root @ root.T near its covariance, z is nearly standard normal, which is easy
-to sample. The change is linear, so the draws are exact whatever this pilot run finds. A poor one
-costs only speed.
+to sample. The change is linear, so the posterior is the same whatever this pilot run finds. But
+the chains start near the centre, so it must not be that of a minor peak.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,9 +14,17 @@ from apc.errors import ConvergenceError
 
 type LogDensity = Callable[[np.ndarray], tuple[float, np.ndarray]]  # its value and its gradient
 
-ROUNDS = 50  # the most Newton steps, and the most halvings of one
+ROUNDS = 100  # the most Newton steps, and the most halvings of one
 FIRST_SD = 1e-3  # the first guess at every variable's
-MOST_CHANGE = 10  # in a standard deviation, either way, in one round
+MOST_CHANGE = 10  # by which a standard deviation can grow in one round
+
+
+def best_approximation(
+    log_density: LogDensity, starts: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of the peaks found from each start, the one with most mass: its height times |root|."""
+    found = [normal_approximation(log_density, x) for x in starts]
+    return max(found, key=lambda peak: log_density(peak[0])[0] + np.linalg.slogdet(peak[1])[1])
 
 
 def normal_approximation(log_density: LogDensity, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,7 +52,7 @@ def normal_approximation(log_density: LogDensity, x: np.ndarray) -> tuple[np.nda
             continue
         curvature, axes = np.linalg.eigh((H + H.T) / 2)
         # Far from the peak, a posterior may curve upwards.
-        sd = np.abs(curvature).clip(MOST_CHANGE**-2, MOST_CHANGE**2) ** -0.5
+        sd = np.abs(curvature).clip(MOST_CHANGE**-2) ** -0.5
         change = axes * sd @ axes.T
         root = root @ change
         x, gain = _uphill(log_density, x, root @ change @ g)

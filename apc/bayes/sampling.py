@@ -16,7 +16,7 @@ from nutpie.compiled_pyfunc import from_pyfunc
 
 from apc.bayes.compiled import Compiled, Reusable
 from apc.bayes.convergence import diagnostics, faults_of
-from apc.bayes.pilot import LogDensity, normal_approximation
+from apc.bayes.pilot import LogDensity, best_approximation
 from apc.errors import ConvergenceError
 from apc.threads import one_thread
 
@@ -109,10 +109,10 @@ def draw(model: pm.Model, settings: Settings, seed: int | None) -> Checked:
     if form:
         _COMPILED[form] = compiled
     with _IN_USE:
-        start = compiled.load(model)
-        n = len(start)
+        starts = compiled.load(model)
+        n = len(starts[0])
         log_density_of_x = compiled.log_density(centre=np.zeros(n), root=np.eye(n))
-        centre, root = normal_approximation(log_density_of_x, start)
+        centre, root = best_approximation(log_density_of_x, starts)
         target = _for_nutpie(compiled.log_density(centre, root), n)
 
         def attempt(**options: Any) -> xr.DataTree:

@@ -37,6 +37,7 @@ from apc.threads import one_thread
 # The prior spread of one year's change in a trend of log rates or log odds: about 3 percentage
 # points in a decade. A vaguer prior leaves a sparse table's forecast uncertain by a factor of 100.
 TREND_CHANGE = 0.01
+NO_TREND = 0.01  # steps of this share of the cells' SD are too small to make up a trend
 
 type PrecisionPriors = Mapping[str, tuple[float, float]]
 
@@ -222,7 +223,11 @@ def _scales(fit: Identified, order: int, gammas: PrecisionPriors) -> Any:
     s = {d: _half_normal_scale(fit, d, order) for d in DIMENSIONS}
     priors = [(-2, *gammas[d]) if d in gammas else (2, 1 / 2, 1 / (2 * s[d] ** 2)) for d in s]
     power, shape, rate = np.array(priors, float).T
-    pm.Data("scale_powers_start", np.array([*s.values()]) ** power)
+    # Any dimension of first-order walks can do without a trend, and each choice may be a peak.
+    starts = [*s.values()] * (
+        np.where(np.eye(4, 3), NO_TREND, 1) if order == 1 else np.ones((1, 3))
+    )
+    pm.Data("scale_powers_starts", starts**power)
     powers = pm.Gamma("scale_powers", pm.Data("scale_shape", shape), pm.Data("scale_rate", rate))
     tau = pt.exp(pt.log(powers) / pm.Data("scale_power", power))
     for k, dimension in enumerate(DIMENSIONS):

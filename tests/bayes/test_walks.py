@@ -101,3 +101,18 @@ def test_nothing_is_warned_of_where_there_is_no_cpp_compiler(tables, monkeypatch
     monkeypatch.setattr(apc.bayes.sampling, "_COMPILED", {})
     with pytensor.config.change_flags(cxx=""):
         assert apc.bayes.rw1(tables["breast"], chains=2, seed=1).effects().slopes["age"] > 0.07
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_rw1_does_not_settle_on_a_minor_peak(seed):
+    # Ages with no steps and a trend in both other clocks fit too, but are far less likely.
+    rng = np.random.default_rng(seed)
+    truth = apc.known_effects(
+        age=0.09,
+        period=lambda year: -0.03 * year + rng.normal(0, 0.01, len(year)),
+        intercept=-6,
+        ages=(20, 84),
+        periods=(1985, 2014),
+    )
+    slopes = apc.bayes.rw1(apc.simulate_counts(truth, 1e6, seed=seed), seed=1).effects().slopes
+    assert slopes.to_numpy() == pytest.approx([0.09, -0.03, 0], abs=0.005)
