@@ -224,10 +224,8 @@ def _scales(fit: Identified, order: int, gammas: PrecisionPriors) -> Any:
     priors = [(-2, *gammas[d]) if d in gammas else (2, 1 / 2, 1 / (2 * s[d] ** 2)) for d in s]
     power, shape, rate = np.array(priors, float).T
     # Any dimension of first-order walks can do without a trend, and each choice may be a peak.
-    starts = [*s.values()] * (
-        np.where(np.eye(4, 3), NO_TREND, 1) if order == 1 else np.ones((1, 3))
-    )
-    pm.Data("scale_powers_starts", starts**power)
+    shares = np.where(np.eye(4, 3), NO_TREND, 1) if order == 1 else np.ones((1, 3))
+    pm.Data("scale_powers_starts", (shares * np.array([*s.values()])) ** power)
     powers = pm.Gamma("scale_powers", pm.Data("scale_shape", shape), pm.Data("scale_rate", rate))
     tau = pt.exp(pt.log(powers) / pm.Data("scale_power", power))
     for k, dimension in enumerate(DIMENSIONS):
