@@ -89,7 +89,7 @@ class Comparison(Identified):
             "These are differences, second minus first."
         )
         name = f"difference, same {dimension} slope"
-        return Effects(self.table, stacked, assumption, name, notes=self.notes, fit=self)
+        return self.assuming(stacked, assumption, name)
 
     def _display(self) -> Display:
         def described(frame: pd.DataFrame, row: str) -> str:
@@ -327,25 +327,24 @@ class _SideBySide:
         rows = covariance[later] - covariance[earlier]
         return means[later] - means[earlier], rows[:, later] - rows[:, earlier]
 
-    def test(
-        self, weights: np.ndarray, f_test: Callable[..., dict[str, float]]
-    ) -> dict[str, float]:
+    def test(self, weights: np.ndarray, judge: Callable[..., dict[str, float]]) -> dict[str, float]:
         """Wald's test that all the populations share these weighted sums.
 
         If W whitens their differences d, the statistic is ‖Wd‖². That of one population against the
-        rest is the part of it that a change in that population alone could explain.
+        rest is the part of it that a change in that population alone could explain. `judge` is
+        `f_test`, with its table and the errors' degrees of freedom given.
         """
         d, covariance = self.differences(weights)
         W = whitening(covariance)
         Wd, count = W @ d, len(self.means)
-        overall = f_test(Wd @ Wd, max(len(W), 1))
+        overall = judge(Wd @ Wd, max(len(W), 1))
         if count == 2 or not (self.joint and self.joint.robust):
             return {"df": len(W)} | overall
         # A population is added in one difference, and taken away in the next.
         by_difference = W.reshape(len(W), count - 1, len(weights))
         changes = np.diff(by_difference, axis=1, prepend=0, append=0).swapaxes(0, 1)
         parts = [Wd @ linalg.orth(change) for change in changes]
-        single = _simes([f_test(part @ part, max(len(part), 1))["p_value"] for part in parts])
+        single = _simes([judge(part @ part, max(len(part), 1))["p_value"] for part in parts])
         both = {"p_overall": overall["p_value"], "p_single": single}
         return {"df": len(W), "F": overall["F"], **both, "p_value": _simes([*both.values()])}
 

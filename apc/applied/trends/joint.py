@@ -109,12 +109,13 @@ class Joint:
         U, basis = design_of(table, freest.solution.model.terms), freest.solution.stacked_basis
 
         common = self._aligned([D[CELL] for D in self._D]).prod(axis=0)
-        information = U.gram(common)[U.X, U.X] + np.diag(prior)
-        if not common.all() and len(whitening(information)) < len(prior):
-            raise DataError(
-                "The tables have too few cells in common to show what misfit they share. Use "
-                'wider groups, or errors="classical".'
-            )
+        if not common.all():
+            information = U.gram(common)[U.X, U.X] + np.diag(prior)
+            if len(whitening(information)) < len(prior):
+                raise DataError(
+                    "The tables have too few cells in common to show what misfit they share. Use "
+                    'wider groups, or errors="classical".'
+                )
         stacked = np.array([fit.solution.stacked for fit in self.fits])
         own = [
             fit.solution.table.indicators @ fit.solution.stacked + fit.mixed.residual

@@ -40,7 +40,7 @@ def line(levels: np.ndarray) -> np.ndarray:
 def walk(levels: np.ndarray) -> np.ndarray:
     """A centred random walk as a sum of independent waves, with a column for each.
 
-    Its covariance is K = −C D C, where D holds the distances between the levels and C centres
+    Its covariance is K = −C Δ C, where Δ holds the distances between the levels and C centres
     them. The waves are the eigenvectors of K, each times the root of its eigenvalue.
     """
     C = np.eye(len(levels)) - 1 / len(levels)
